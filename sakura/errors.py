@@ -1,0 +1,82 @@
+"""The one error tree. A message says what happened and what to do; HTTP and the CLI each render it in one place."""
+
+
+class SakuraError(Exception):
+    """A failure that the user can read and act on."""
+
+    status = 500
+    code = "server_error"
+
+
+class SetupError(SakuraError):
+    """The settings, the model and the machine do not go together. Each argument is one problem with its fix."""
+
+    code = "setup_error"
+
+    def __str__(self) -> str:
+        return "\n".join(self.args)
+
+
+class BadRequest(SakuraError):
+    """The request is at fault, so sending it again cannot help."""
+
+    status = 400
+    code = "invalid_request"
+
+    def __init__(self, message: str, param: str | None = None) -> None:
+        super().__init__(message)
+        self.param = param
+
+
+class Unsupported(BadRequest):
+    """The request sets an option that the loaded backend cannot honour."""
+
+    code = "unsupported_option"
+
+
+class TooLong(BadRequest):
+    """The prompt leaves no room for a reply."""
+
+    code = "context_length_exceeded"
+
+    @classmethod
+    def counted(cls, tokens: int, context: int) -> "TooLong":
+        return cls(
+            f"The prompt is {tokens} tokens, but the model's context holds {context}, reply included. "
+            "Send less text at a time, or start the server with a larger --max_model_len."
+        )
+
+
+class FileError(SakuraError):
+    """A user's file cannot be read or written."""
+
+    status = 422
+    code = "bad_file"
+
+
+class Busy(SakuraError):
+    """Every slot is taken and the queue is full."""
+
+    status = 429
+    code = "server_busy"
+
+
+class Cancelled(SakuraError):
+    """Whoever asked for the reply no longer wants it."""
+
+    status = 499
+    code = "cancelled"
+
+
+class GenerationFailed(SakuraError):
+    """The engine failed one request and lives on, so another try may succeed."""
+
+    status = 502
+    code = "generation_failed"
+
+
+class EngineDown(SakuraError):
+    """No engine can answer now: it is not loaded yet, has died or cannot be reached."""
+
+    status = 503
+    code = "engine_unavailable"

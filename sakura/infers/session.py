@@ -1,0 +1,79 @@
+"""One admitted request's use of the engine."""
+
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import replace
+from typing import Self
+
+from sakura.errors import Cancelled, TooLong, Unsupported
+from sakura.infers.admission import Admission
+from sakura.infers.base import STANDARD_OPTIONS, TICK, Backend
+from sakura.models.identity import Model
+from sakura.types import Chunk, Sampling
+
+_NEUTRAL = Sampling()
+
+
+class Session:
+    """Holds a place from its creation until `close`, so a request's retries never queue again or get a 429."""
+
+    def __init__(
+        self, model: Model, backend: Backend, admission: Admission, cancelled: Callable[[], bool], background: bool
+    ) -> None:
+        self.model = model
+        self.backend = backend
+        self._cancelled = cancelled
+        self._admission = admission
+        self._ticket = admission.enter(background=background)
+
+    def fit(self, prompt: str, sampling: Sampling) -> Sampling:
+        """Refuse what the engine cannot do, and cut `max_tokens` to the room that the prompt leaves."""
+        self._refuse_unsupported(sampling)
+        context = self.backend.context
+        # A token is at least a byte, bar the few that a tokenizer adds, so most prompts need no counting.
+        if context is None or len(prompt.encode()) + 4 + (sampling.max_tokens or context) <= context:
+            return sampling
+        tokens = self.backend.count_tokens(prompt)
+        if tokens is None:
+            return sampling
+        if tokens >= context:
+            raise TooLong.counted(tokens, context)
+        return replace(sampling, max_tokens=min(sampling.max_tokens or context, context - tokens))
+
+    def stream(self, prompt: str, sampling: Sampling) -> Generator[Chunk, None, None]:
+        """Check the request, wait for this session's turn, then generate. Yields ticks while it waits."""
+        sampling = self.fit(prompt, sampling)
+        while not self._ticket.granted.wait(TICK):
+            self._raise_if_cancelled()
+            yield Chunk()
+        self._raise_if_cancelled()
+        with closing(self.backend.stream(prompt, sampling)) as chunks:
+            for chunk in chunks:
+                self._raise_if_cancelled()
+                yield chunk
+
+    def complete(self, prompt: str, sampling: Sampling) -> Chunk:
+        """A whole reply."""
+        return Chunk.join(list(self.stream(prompt, sampling)))
+
+    def close(self) -> None:
+        self._admission.leave(self._ticket)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _raise_if_cancelled(self) -> None:
+        if self._cancelled():
+            raise Cancelled("The request was cancelled.")
+
+    def _refuse_unsupported(self, sampling: Sampling) -> None:
+        options = self.backend.options
+        refused = [name for name in STANDARD_OPTIONS - options if getattr(sampling, name) != getattr(_NEUTRAL, name)]
+        refused = sorted([*refused, *(sampling.extra.keys() - options)])
+        if refused:
+            raise Unsupported(
+                f"The loaded engine cannot honour {', '.join(refused)}. Leave it out of the request.", refused[0]
+            )

@@ -1,0 +1,31 @@
+"""What the engines that hold a transformers tokenizer do with it."""
+
+from typing import Any
+
+from sakura.models.identity import Model
+
+DEFAULT_CONTEXT = 8192
+"""Translation needs no more, and a model's own limit can be too long for a consumer GPU to cache."""
+
+
+def encode(tokenizer: Any, prompt: str) -> list[int]:
+    """A prompt's tokens, with the start token that the tokenizer asks for, but not twice."""
+    started = bool(tokenizer.bos_token) and prompt.startswith(tokenizer.bos_token)
+    return list(tokenizer.encode(prompt, add_special_tokens=not started))
+
+
+def end_token_ids(tokenizer: Any, model: Model) -> frozenset[int]:
+    """The tokens that end a turn: the tokenizer's own, config.json's, and the markers of the model's version."""
+    configured = model.config.get("eos_token_id")
+    ids = {tokenizer.eos_token_id, *(configured if isinstance(configured, list) else [configured])}
+    for marker in model.profile.chat.end_markers:
+        tokens = tokenizer.encode(marker, add_special_tokens=False)
+        if len(tokens) == 1:
+            ids.add(tokens[0])
+    return frozenset(ids - {None})
+
+
+def default_context(model: Model) -> int | None:
+    """The context to use when --max_model_len is not set, if config.json states a limit."""
+    limit = model.config.get("max_position_embeddings") or model.config.get("model_max_length")
+    return min(int(limit), DEFAULT_CONTEXT) if limit else None

@@ -1,0 +1,54 @@
+"""Put together what a model says of itself and what the user says of it, and note where they disagree."""
+
+import logging
+from collections.abc import Callable
+
+from sakura.models import catalog
+from sakura.models.catalog import Profile
+from sakura.models.prompts import ChatFormat
+
+log = logging.getLogger(__name__)
+
+
+def choose_profile(
+    name: str,
+    stated: str | None,
+    requested: str | None,
+    problems: list[str],
+    own_format: Callable[[], ChatFormat | None] = lambda: None,
+) -> tuple[str | None, Profile]:
+    """The model's catalog version and profile, from the version that it `stated` and --model_version.
+
+    A model outside the catalog gets `own_format()`. What is wrong is added to `problems`, and the result then
+    only lets the other checks go on.
+    """
+    versions = catalog.versions()
+    version = stated
+    if requested is not None:
+        wanted = catalog.parse_version(requested, f"{name} {stated}")
+        if wanted not in versions:
+            problems.append(f"--model_version {requested} is not a Sakura version. Use one of {', '.join(versions)}.")
+        elif stated in versions and stated != wanted:
+            problems.append(
+                f"--model_version is {requested}, but {name} is version {stated}. "
+                f"Use --model_version {stated}, or leave it out."
+            )
+        else:
+            version = wanted
+    if version in versions:
+        if requested is None:
+            log.info("%s is Sakura version %s", name, version)
+        return version, versions[version]
+    chat = own_format()
+    if chat is not None:
+        log.warning(
+            "%s is not a Sakura model that this release knows, so its own chat template is used. "
+            "If it is one, set --model_version.",
+            name,
+        )
+    elif requested is None:
+        problems.append(
+            f"Cannot tell which Sakura version {name} is, and so how to prompt it. "
+            f"Set --model_version to one of {', '.join(versions)}."
+        )
+    return None, catalog.generic_profile(chat)

@@ -1,0 +1,80 @@
+"""Turn text into chat turns, and chat turns into the prompt that a model was trained on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NoReturn, Protocol
+
+from sakura.errors import BadRequest
+from sakura.types import Message, Term
+
+
+class ChatFormat(Protocol):
+    @property
+    def end_markers(self) -> Sequence[str]:
+        """Tokens that end a reply, beside the tokenizer's own."""
+
+    def render(self, messages: Sequence[Message]) -> str:
+        """The prompt for the assistant's next turn."""
+
+
+@dataclass(frozen=True)
+class Turns:
+    """A catalog version's turn markers."""
+
+    user: str
+    assistant: str
+    reply: str
+    system: str = ""
+    end_markers: Sequence[str] = ()
+
+    def render(self, messages: Sequence[Message]) -> str:
+        markers = {"system": self.system, "user": self.user, "assistant": self.assistant}
+        return "".join([markers[role].format(content=content) for role, content in messages]) + self.reply
+
+
+class ChatTemplate:
+    """The Jinja chat template that any other model brings."""
+
+    end_markers: Sequence[str] = ()
+
+    def __init__(self, source: str, special_tokens: Mapping[str, str]) -> None:
+        from datetime import datetime
+
+        from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+        def refuse(reason: str) -> NoReturn:
+            raise BadRequest(f"The model's chat template refuses these messages: {reason}", "messages")
+
+        environment = ImmutableSandboxedEnvironment(
+            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+        )
+        helpers = {"raise_exception": refuse, "strftime_now": lambda layout: datetime.now().strftime(layout)}
+        self._template = environment.from_string(source, globals={**special_tokens, **helpers})
+
+    def render(self, messages: Sequence[Message]) -> str:
+        turns = [message._asdict() for message in messages]
+        return self._template.render(messages=turns, add_generation_prompt=True)
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """The words with which a version is asked to translate. catalog.toml explains the fields."""
+
+    plain: str
+    system: str = ""
+    glossary: str = ""
+    history: str = ""
+    plain_after_history: str = ""
+    glossary_after_history: str = ""
+
+    def messages(self, text: str, terms: Sequence[Term] = (), history: str = "") -> list[Message]:
+        """Ask for `text`. Pass `terms` only where `glossary` is set; `history` is left out where it is not taken."""
+        messages = [Message("system", self.system)] if self.system else []
+        opening, request = "", self.glossary if terms else self.plain
+        if history and self.history == "turn":
+            messages.append(Message("assistant", history))
+        elif history and self.history:
+            opening = self.history.format(history=history)
+            request = (self.glossary_after_history if terms else self.plain_after_history) or request
+        glossary = "\n".join(f"{source}->{target}" + (f" #{note}" if note else "") for source, target, note in terms)
+        return [*messages, Message("user", opening + request.format(text=text, glossary=glossary))]

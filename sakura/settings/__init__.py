@@ -1,0 +1,30 @@
+"""Every setting, declared once. Its flag, variable, YAML key, help text and row in the docs derive from its field."""
+
+from sakura.settings.backends import (
+    EngineOptions,
+    LlamaCppOptions,
+    ModelOptions,
+    UpstreamOptions,
+    VllmOptions,
+)
+from sakura.settings.files import FileOptions
+from sakura.settings.general import GeneralOptions
+from sakura.settings.server import ServerOptions
+from sakura.settings.translation import TranslationOptions
+
+ENGINE_GROUPS = (ModelOptions, EngineOptions, VllmOptions, LlamaCppOptions, UpstreamOptions)
+"""The groups of any command that loads a model."""
+
+
+class Settings(
+    GeneralOptions,
+    FileOptions,
+    TranslationOptions,
+    ServerOptions,
+    UpstreamOptions,
+    LlamaCppOptions,
+    VllmOptions,
+    EngineOptions,
+    ModelOptions,
+):
+    """All groups together. Building one reads nothing; `sources.load_settings` reads the user's."""

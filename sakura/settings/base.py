@@ -1,0 +1,32 @@
+"""What a group of settings is made of."""
+
+from dataclasses import dataclass
+
+from pydantic import BaseModel, ConfigDict
+from pydantic.fields import FieldInfo
+
+
+class Options(BaseModel):
+    """A group of settings. A subclass's docstring is its heading in --help and in the docs."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
+
+
+@dataclass(frozen=True)
+class Flag:
+    """What a field's `Annotated` type may add about its flag."""
+
+    metavar: str | None = None
+    aliases: tuple[str, ...] = ()
+    """Other spellings, with their dashes."""
+    backends: tuple[str, ...] = ()
+    """The backends that honour it; the others refuse any value but the default. Empty is all of them."""
+
+
+def flag_of(field: FieldInfo) -> Flag:
+    return next((item for item in field.metadata if isinstance(item, Flag)), Flag())
+
+
+def flag_name(name: str) -> str:
+    """A setting's flag, as messages and --help spell it."""
+    return f"--no-{name[3:]}" if name.startswith("no_") else f"--{name}"

@@ -1,0 +1,120 @@
+"""Gather the user's settings. A flag beats a variable, which beats `.env`, which beats the config file."""
+
+import io
+import json
+import logging
+import os
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, get_origin
+
+from pydantic import ValidationError
+
+from sakura.errors import SetupError
+from sakura.settings import Settings
+from sakura.settings.base import flag_name
+from sakura.utils.decoding import read_text
+
+log = logging.getLogger(__name__)
+
+PREFIX = "SAKURA_"
+_SECRETS = {"auth", "api_key", "upstream_key"}
+
+Layer = dict[str, tuple[Any, str]]
+"""A setting's name, to its value and the words for where that came from."""
+
+
+def load_settings(flags: Mapping[str, Any]) -> Settings:
+    """Raise `SetupError` with every bad value, each named as the user wrote it."""
+    _export_dotenv(Path(".env"))
+    layers = [_from_environment(), {name: (value, flag_name(name)) for name, value in flags.items()}]
+    if config := (layers[0] | layers[1]).get("config"):
+        layers.insert(0, _from_yaml(Path(config[0]).expanduser()))
+    values: dict[str, Any] = {}
+    origins: dict[str, str] = {}
+    for layer in layers:
+        for name, (value, origin) in layer.items():
+            name, _, key = name.partition("__")
+            value = {key: value} if key else _structured(name, value, origin)
+            below = values.get(name)
+            values[name] = below | value if isinstance(below, dict) and isinstance(value, dict) else value
+            origins[name] = origin
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        problems = []
+        for detail in error.errors():
+            name = str(detail["loc"][0])
+            shown = "" if name in _SECRETS else f" {detail['input']!r}"
+            reason = detail["msg"].removeprefix("Value error, ")
+            problems.append(f"{origins[name]} has a bad value{shown}: {reason[0].lower()}{reason[1:]}.")
+        raise SetupError(*problems) from None
+
+
+def suggestion(name: str, known: Iterable[str], layout: str = "--{}") -> str:
+    """A sentence with the known name nearest to a misspelt one, or an empty string."""
+    close = get_close_matches(name, list(known), n=1, cutoff=0.75)
+    return f" Did you mean {layout.format(close[0])}?" if close else ""
+
+
+def _export_dotenv(path: Path) -> None:
+    """Export all of it, because the engines and the hub client read variables of their own."""
+    if path.is_file():
+        from dotenv import load_dotenv
+
+        load_dotenv(stream=io.StringIO(read_text(path), newline=None), interpolate=False)
+
+
+def _from_environment() -> Layer:
+    layer: Layer = {}
+    for variable, value in sorted(os.environ.items()):
+        if not variable.upper().startswith(PREFIX) or not value:
+            continue
+        name = variable[len(PREFIX) :].lower()
+        if name == "port" and "://" in value:
+            continue  # Kubernetes sets this for a service that is named sakura.
+        if name.partition("__")[0] in Settings.model_fields:
+            layer[name] = (value, variable)
+        elif hint := suggestion(name.upper(), map(str.upper, Settings.model_fields), PREFIX + "{}"):
+            log.warning("%s is not a setting.%s", variable, hint)
+    return layer
+
+
+def _from_yaml(path: Path) -> Layer:
+    import yaml
+
+    text = read_text(path)
+    try:
+        typed, verbatim = yaml.safe_load(text) or {}, yaml.load(text, yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 1}" if mark else ""
+        raise SetupError(f"{path} is not valid YAML{where}: {getattr(error, 'problem', error)}.") from None
+    if not isinstance(typed, dict):
+        raise SetupError(f"{path} must hold lines of `name: value`, such as `listen: 127.0.0.1:5000`.")
+    layer: Layer = {}
+    problems = []
+    for key, value in typed.items():
+        name = str(key).lower().replace("-", "_")
+        if name not in Settings.model_fields:
+            problems.append(f"{key} in {path} is not a setting.{suggestion(name, Settings.model_fields, '{}')}")
+        elif value is not None:
+            # A scalar is taken as it was typed: YAML itself would read version 0.10 as 0.1.
+            layer[name] = (value if isinstance(value, dict | list) else verbatim[key], f"{key} in {path}")
+    if problems:
+        raise SetupError(*problems)
+    return layer
+
+
+def _structured(name: str, value: Any, origin: str) -> Any:
+    """Read a mapping or a list that was given as one string: JSON, or for a list a single item."""
+    kind = get_origin(Settings.model_fields[name].annotation)
+    if kind not in (dict, list, tuple) or not isinstance(value, str):
+        return value
+    if kind is not dict and not value.startswith("["):
+        return [value]
+    try:
+        return json.loads(value)
+    except ValueError as error:
+        raise SetupError(f"{origin} is not valid JSON: {error}.") from None

@@ -1,0 +1,89 @@
+"""The few value types that several layers share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+Finish = Literal["stop", "length"]
+
+
+class Message(NamedTuple):
+    """One turn of a chat."""
+
+    role: str
+    content: str
+
+
+class Term(NamedTuple):
+    """A glossary entry. `target` may list alternatives, separated by `/`."""
+
+    source: str
+    target: str
+    note: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Sampling:
+    """How to generate one reply. Every default is the value that has no effect."""
+
+    temperature: float = 1.0
+    """Zero picks the likeliest token."""
+    top_p: float = 1.0
+    top_k: int = 0
+    min_p: float = 0.0
+    frequency_penalty: float = 0.0
+    """Like `presence_penalty`, it counts the reply's tokens only."""
+    presence_penalty: float = 0.0
+    repetition_penalty: float = 1.0
+    """It counts the prompt's tokens too."""
+    seed: int | None = None
+    stop: tuple[str, ...] = ()
+    """The reply ends before the first of these."""
+    stop_token_ids: tuple[int, ...] = ()
+    """The reply ends at any of these, which is counted but not shown."""
+    max_tokens: int | None = None
+    """None is whatever the context has room for."""
+    ignore_eos: bool = False
+    logprobs: int | None = None
+    """Report each token's log probability, and that many of the likeliest alternatives."""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    """Options that only some engines have, by their name in a request."""
+
+
+class Logprob(NamedTuple):
+    """A generated token's log probability before penalties and temperature, with the likeliest alternatives."""
+
+    token: str
+    logprob: float
+    top: tuple[tuple[str, float], ...] = ()
+
+
+class Chunk(NamedTuple):
+    """A piece of a reply. A whole reply is its chunks, joined."""
+
+    text: str = ""
+    """Whole characters only."""
+    tokens: int = 0
+    """Tokens generated since the chunk before, the end-of-turn token included."""
+    finish: Finish | None = None
+    """Set on the last chunk alone."""
+    prompt_tokens: int = 0
+    """Set on the last chunk, and on earlier ones where the engine knows it."""
+    logprobs: tuple[Logprob, ...] = ()
+
+    @property
+    def idle(self) -> bool:
+        """Whether this is a mere tick, which gives the reader a turn while nothing has arrived."""
+        return not (self.text or self.tokens or self.finish)
+
+    @classmethod
+    def join(cls, chunks: "list[Chunk]") -> "Chunk":
+        if len(chunks) == 1:
+            return chunks[0]
+        return cls(
+            "".join([chunk.text for chunk in chunks]),
+            sum([chunk.tokens for chunk in chunks]),
+            chunks[-1].finish if chunks else None,
+            max([chunk.prompt_tokens for chunk in chunks], default=0),
+            tuple([entry for chunk in chunks for entry in chunk.logprobs]),
+        )

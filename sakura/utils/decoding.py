@@ -1,0 +1,36 @@
+"""Turn a user's bytes into text."""
+
+import logging
+from pathlib import Path
+
+from sakura.errors import FileError
+
+log = logging.getLogger(__name__)
+
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_CANDIDATES = (*_UNICODE, "cp932", "euc-jp", "gb18030")
+
+
+def decode(data: bytes, name: str, encoding: str | None = None) -> str:
+    """The text of the file called `name`, without a byte order mark and with its line ends as they are."""
+    if encoding is None:
+        import chardet
+
+        guess = chardet.detect(data, include_encodings=_CANDIDATES, no_match_encoding="utf-8", max_bytes=1 << 20)
+        encoding = (guess["encoding"] or "utf-8").lower()
+        if encoding not in _UNICODE:
+            log.info("Reading %s as %s. If that is wrong, set --encoding.", name, encoding)
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except UnicodeError as error:
+        where = f" (byte {error.start})" if isinstance(error, UnicodeDecodeError) else ""
+        raise FileError(f"{name} is not {encoding} text{where}. Save it as UTF-8, or set --encoding.") from None
+    except LookupError:
+        raise FileError(f"--encoding {encoding} is not an encoding. Try utf-8, cp932, euc-jp or gb18030.") from None
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    try:
+        return decode(path.read_bytes(), str(path), encoding)
+    except OSError as error:
+        raise FileError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
