@@ -1,0 +1,157 @@
+"""What every format is: a document that hands out segments and takes their translations back."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import ClassVar, Literal, NamedTuple
+
+from sakura.errors import FileError
+from sakura.formats.limits import MAX_TEXT_BYTES, check_size
+from sakura.formats.traditional import to_traditional
+from sakura.utils.decoding import decode
+
+Kind = Literal["text", "name", "heading", "title"]
+
+_JAPANESE = re.compile("[ぁ-ゖァ-ヺｦ-ｯｱ-ﾝ\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
+_LINE = re.compile(r"([^\r\n]*)(\r\n?|\n|\Z)")
+_LINE_END = re.compile(r"\r\n?|\n")
+_BREAK = re.compile(r"\r\n?|[\x85\u2028\u2029]")
+_UNWRITABLE = re.compile("[\ud800-\udfff\ufffe\uffff\x00]")
+
+
+class Segment(NamedTuple):
+    """A piece to translate."""
+
+    text: str
+    """It may hold line breaks, always as LF, and control codes that have to come back."""
+    place: str
+    """Where it is, in words for a report."""
+    kind: Kind = "text"
+    """A `name` is a speaker's, a `heading` a chapter's (in the contents too), a `title` the whole work's."""
+    speaker: str = ""
+    """Who says it, as the source names them."""
+
+
+class Source:
+    """The files of one document, by relative name. Most documents are one file."""
+
+    def __init__(self, files: Mapping[str, bytes], encoding: str | None = None) -> None:
+        self.files = files
+        self.encoding = encoding
+        self.name, self.data = next(iter(files.items()))
+        self.suffix = PurePosixPath(self.name).suffix.lower()
+
+    @cached_property
+    def text(self) -> str:
+        check_size(self.name, len(self.data), MAX_TEXT_BYTES)
+        text = decode(self.data, self.name, self.encoding)
+        if "\x00" in text:
+            raise FileError(f"{self.name} holds binary data, not text. Save it as UTF-8 text, or set --encoding.")
+        return text
+
+
+class Document(ABC):
+    """A parsed source. The same bytes always give the same segments, and rendering changes nothing."""
+
+    format: ClassVar[str]
+    suffixes: ClassVar[tuple[str, ...]] = ()
+    protect: tuple[str, ...] = ()
+    """Regular expressions for this format's own control codes."""
+
+    def __init__(self, source: Source) -> None:
+        self.name = source.name
+        self.segments: list[Segment] = []
+        """In reading order. What holds no kana or kanji is not among them."""
+
+    @classmethod
+    def claims(cls, source: Source) -> bool:
+        return len(source.files) == 1 and source.suffix in cls.suffixes
+
+    def render(
+        self,
+        translations: Sequence[str | None],
+        *,
+        bilingual: bool = False,
+        traditional: bool = False,
+        protect: Iterable[str] = (),
+    ) -> dict[str, bytes]:
+        """The translated files, under their sources' names.
+
+        Each segment takes any string, or None to stay as it is. Control codes, and whatever matches a regular
+        expression in `protect`, are not converted to Traditional Chinese.
+        """
+        if len(translations) != len(self.segments):
+            raise ValueError(f"{self.name} has {len(self.segments)} segments, not {len(translations)}.")
+        texts = [text and _BREAK.sub("\n", _UNWRITABLE.sub("", text)) for text in translations]
+        if traditional:
+            texts = to_traditional(texts, (*self.protect, *protect))
+        return self._render(texts, bilingual, traditional)
+
+    @abstractmethod
+    def _render(self, translations: list[str | None], bilingual: bool, traditional: bool) -> dict[str, bytes]: ...
+
+
+class TextDocument(Document):
+    """One text file in which each segment has a span. All that lies between the spans is copied."""
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(source)
+        self._text = source.text
+        found = _LINE_END.search(self._text)
+        self._newline = found[0] if found else "\n"
+        self._spans: list[tuple[int, int]] = []
+
+    def _add(self, start: int, end: int, segment: Segment) -> None:
+        self._spans.append((start, end))
+        self.segments.append(segment)
+
+    @abstractmethod
+    def _write(self, index: int, original: str, translation: str, bilingual: bool) -> str:
+        """What replaces `original`, the span of the segment at `index`."""
+
+    def _render(self, translations: list[str | None], bilingual: bool, traditional: bool) -> dict[str, bytes]:
+        pieces, copied = [], 0
+        for index, ((start, end), translation) in enumerate(zip(self._spans, translations, strict=True)):
+            if translation is not None:
+                pieces += self._text[copied:start], self._write(index, self._text[start:end], translation, bilingual)
+                copied = end
+        pieces.append(self._text[copied:])
+        return {self.name: "".join(pieces).encode(errors="replace")}
+
+
+class Line(NamedTuple):
+    number: int
+    start: int
+    text: str
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @property
+    def place(self) -> str:
+        return f"line {self.number}"
+
+
+def lines(text: str) -> Iterator[Line]:
+    """Unlike `str.splitlines`, this breaks only where an editor does."""
+    for number, match in enumerate(_LINE.finditer(text), 1):
+        if match[0]:
+            yield Line(number, match.start(), match[1])
+
+
+def translatable(text: str) -> bool:
+    return _JAPANESE.search(text) is not None
+
+
+def trim(text: str) -> tuple[str, str, str]:
+    """The leading white space, the rest and the trailing white space."""
+    core = text.strip()
+    start = len(text) - len(text.lstrip())
+    return text[:start], core, text[start + len(core) :]
+
+
+def one_line(text: str) -> str:
+    return " ".join(filter(None, text.split("\n")))

@@ -1,0 +1,33 @@
+"""How large a user's file may be. Each limit is far above any real book or game script."""
+
+from pathlib import Path
+
+from sakura.errors import FileError
+
+_MB = 1 << 20
+
+MAX_FILE_BYTES = 512 * _MB
+MAX_TEXT_BYTES = 64 * _MB
+"""Of a text file, or of all the pages and style sheets of a book together."""
+MAX_GLOSSARY_BYTES = 32 * _MB
+MAX_UNPACKED_BYTES = 1024 * _MB
+MAX_MEMBERS = 20_000
+MAX_NESTING = 200
+
+
+def check_size(name: str, size: int, limit: int, what: str = "is") -> None:
+    if size > limit:
+        raise FileError(f"{name} {what} more than {limit // _MB} MB, which is the limit. Split it into smaller files.")
+
+
+def read_file(path: Path, limit: int) -> bytes:
+    """The file's bytes. One past the limit is refused unread."""
+    try:
+        check_size(str(path), path.stat().st_size, limit)
+        with path.open("rb") as file:
+            # A pipe has no size to check beforehand.
+            data = file.read() if path.is_file() else file.read(limit + 1)
+    except OSError as error:
+        raise FileError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    check_size(str(path), len(data), limit)
+    return data

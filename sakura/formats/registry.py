@@ -1,0 +1,58 @@
+"""Choose the format of a source."""
+
+from collections.abc import Mapping
+from pathlib import Path, PurePath
+
+from sakura.errors import FileError
+from sakura.formats.base import Document, Source
+from sakura.formats.limits import MAX_FILE_BYTES, check_size, read_file
+from sakura.formats.text import PlainText
+
+# The first that claims a source reads it.
+FORMATS: list[type[Document]] = [
+    PlainText,
+]
+
+SUFFIXES = tuple(sorted({suffix for document in FORMATS for suffix in document.suffixes}))
+
+_ADVICE = {
+    (".mobi", ".azw", ".azw3", ".kfx", ".fb2"): "Convert it to EPUB first, with Calibre for example.",
+    (".pdf", ".doc", ".docx", ".odt", ".rtf", ".htm", ".html"): "Save it as text or convert it to EPUB first.",
+    (".zip", ".rar", ".7z", ".gz", ".tar"): "Unpack it and translate the folder.",
+    (".mkv", ".mp4", ".sup", ".sub", ".idx"): "Extract its subtitles as SRT or ASS first.",
+}
+
+
+def is_supported(name: str | PurePath) -> bool:
+    """Whether some format goes by this file's extension."""
+    return PurePath(name).suffix.lower() in SUFFIXES
+
+
+def read_source(path: Path) -> dict[str, bytes]:
+    """What `open_document` takes, and what a job keeps."""
+    if path.is_file() and not is_supported(path):
+        raise _unsupported(path.name)
+    return {path.name: read_file(path, MAX_FILE_BYTES)}
+
+
+def open_document(files: Mapping[str, bytes] | Path, encoding: str | None = None) -> Document:
+    """Parse a file, or files given as relative names and bytes. `encoding` overrides the guess for text files."""
+    if isinstance(files, Path):
+        files = read_source(files)
+    if not files:
+        raise FileError("There is no file to translate.")
+    source = Source(files, encoding)
+    check_size(source.name, sum(map(len, files.values())), MAX_FILE_BYTES)
+    for document in FORMATS:
+        if document.claims(source):
+            return document(source)
+    if len(files) > 1:
+        raise FileError(f"No format reads {source.name} and {len(files) - 1} more as one. Translate each by itself.")
+    raise _unsupported(source.name)
+
+
+def _unsupported(name: str) -> FileError:
+    suffix = PurePath(name).suffix.lower()
+    advice = next((advice for suffixes, advice in _ADVICE.items() if suffix in suffixes), "")
+    cause = f"{suffix} files are not supported" if suffix else "it has no extension to tell its format by"
+    return FileError(f"Cannot translate {name}: {cause}. {advice or 'Supported: ' + ', '.join(SUFFIXES) + '.'}")
