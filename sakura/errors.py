@@ -17,6 +17,22 @@ class SetupError(SakuraError):
         return "\n".join(self.args)
 
 
+class Problems(list[str]):
+    """Gathers the problems of independent checks, each run in a `with` block, so that all are reported at once."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if isinstance(error, SetupError):
+            self.extend(error.args)
+        return isinstance(error, SetupError)
+
+    def raise_any(self) -> None:
+        if self:
+            raise SetupError(*self)
+
+
 class BadRequest(SakuraError):
     """The request is at fault, so sending it again cannot help."""
 

@@ -42,16 +42,23 @@ class Model:
     """The model's folder or file, where it is on this machine. None for a hub id, which the engine downloads."""
     meta: Mapping[str, Any] | None = None
     """llama.cpp's `meta` for a GGUF file, which clients read from /v1/models."""
+    alias: str | None = None
+    """The name that the user chose for replies."""
 
     @property
     def id(self) -> str:
         """The name in replies: the true one, with the version added if client tools would not find it there."""
+        if self.alias:
+            return self.alias
         name, tag = self.name.lower(), self.profile.tag
         if not tag or (tag in name and catalog.version_in_name(name) == self.version):
             return self.name
         prefix = "" if "sakura" in name else "sakura-"
-        suffix = "" if _letters(self.quant) in _letters(name) else f"-{self.quant}"
-        return f"{prefix}{self.name}-{tag}{suffix}"
+        if _letters(self.quant) not in _letters(name):
+            return f"{prefix}{self.name}-{tag}-{self.quant}"
+        # Spelling out the version where it stands keeps the usual order: name, version, precision.
+        respelt, found = re.subn(rf"\bv{re.escape(self.version or '')}\b(?!\.\d)", tag, self.name, count=1, flags=re.I)
+        return prefix + (respelt if found else f"{self.name}-{tag}")
 
 
 def quant_in_name(name: str) -> str:

@@ -9,10 +9,11 @@ from sakura.settings.backends import (
 )
 from sakura.settings.files import FileOptions
 from sakura.settings.general import GeneralOptions
+from sakura.settings.library import LibraryOptions
 from sakura.settings.server import ServerOptions
 from sakura.settings.translation import TranslationOptions
 
-ENGINE_GROUPS = (ModelOptions, EngineOptions, VllmOptions, LlamaCppOptions, UpstreamOptions)
+ENGINE_GROUPS = (ModelOptions, LibraryOptions, EngineOptions, VllmOptions, LlamaCppOptions, UpstreamOptions)
 """The groups of any command that loads a model."""
 
 
@@ -25,6 +26,7 @@ class Settings(
     LlamaCppOptions,
     VllmOptions,
     EngineOptions,
+    LibraryOptions,
     ModelOptions,
 ):
     """All groups together. Building one reads nothing; `sources.load_settings` reads the user's."""

@@ -18,6 +18,9 @@ class ModelOptions(Options):
     model_version: Annotated[str | None, Flag("VERSION")] = Field(
         None, description="Such as 0.9, 1.0, 1.5 or galtransl-3. Default: what the model says."
     )
+    served_model_name: Annotated[str | None, Flag(aliases=("-a", "--alias"))] = Field(
+        None, description="The model's name in replies. Default: its true name, from which clients pick a prompt."
+    )
     revision: Annotated[str | None, Flag(backends=_TORCH)] = Field(
         None, description="The branch, tag or commit of a Hugging Face model."
     )

@@ -26,7 +26,7 @@ Layer = dict[str, tuple[Any, str]]
 
 
 def load_settings(flags: Mapping[str, Any]) -> Settings:
-    """Raise `SetupError` with every bad value, each named as the user wrote it."""
+    """Raise `SetupError` with every bad value, each named as the user wrote it. `name__key` is a mapping's key."""
     _export_dotenv(Path(".env"))
     layers = [_from_environment(), {name: (value, flag_name(name)) for name, value in flags.items()}]
     if config := (layers[0] | layers[1]).get("config"):

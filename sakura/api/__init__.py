@@ -1,0 +1,1 @@
+"""HTTP: one blueprint a protocol. Routes parse, call and format."""

@@ -1,0 +1,87 @@
+"""Who may use the server."""
+
+import hmac
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Self, TypeVar
+
+from flask import current_app, request
+from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.exceptions import Unauthorized
+
+from sakura.errors import SetupError
+from sakura.settings import Settings
+from sakura.utils.network import is_loopback
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+_GENERATED_USER = "sakura"
+
+
+def public(view: View) -> View:
+    """Mark a route that needs no credentials."""
+    view.__dict__["public"] = True
+    return view
+
+
+@dataclass(frozen=True)
+class Credentials:
+    """A login, a key, both or neither. Most tools can send only one kind, so each secret works in both headers."""
+
+    login: str | None = field(default=None, repr=False)
+    key: str | None = field(default=None, repr=False)
+    generated: bool = False
+
+    @classmethod
+    def choose(cls, settings: Settings) -> Self:
+        login = settings.auth.get_secret_value() if settings.auth else None
+        key = settings.api_key.get_secret_value() if settings.api_key else None
+        if settings.no_auth or login == ":":
+            if key or login not in (None, ":"):
+                off = "--no-auth" if settings.no_auth else "--auth :"
+                raise SetupError(
+                    f"{off} turns credentials off, but {'--api_key' if key else '--auth'} sets some. Keep one."
+                )
+            return cls()
+        if login or key or is_loopback(settings.address[0]):
+            return cls(login, key)
+        return cls(f"{_GENERATED_USER}:{secrets.token_urlsafe(18)}", generated=True)
+
+    @property
+    def required(self) -> bool:
+        return bool(self.login or self.key)
+
+    def announcement(self) -> str:
+        """Printed once, and not logged."""
+        return (
+            "Other machines can reach this address, so it needs credentials. These last until the server stops:\n"
+            f"  user: {_GENERATED_USER}\n  password, or API key: {self._password}\n"
+            "Set --auth or --api_key to choose your own, or --no-auth to need none."
+        )
+
+    def require(self) -> None:
+        """Refuse the current request unless it may go on."""
+        view = current_app.view_functions.get(request.endpoint or "")
+        if not self.required or getattr(view, "public", False):
+            return
+        given = request.authorization
+        if given is not None and given.type == "basic":
+            allowed = _same(f"{given.username}:{given.password}", self.login) or _same(given.password, self.key)
+        else:
+            token = request.headers.get("Authorization", "").partition(" ")[2].strip()
+            allowed = _same(token, self.key) or _same(token, self._password)
+        if not allowed:
+            message = "The credentials are wrong." if given else "This server needs credentials."
+            raise Unauthorized(
+                f"{message} Send its API key as a bearer token, or its user and password as a Basic login.",
+                www_authenticate=WWWAuthenticate("basic", {"realm": "sakura"}),
+            )
+
+    @property
+    def _password(self) -> str | None:
+        return self.login.partition(":")[2] if self.login else None
+
+
+def _same(given: str | None, secret: str | None) -> bool:
+    return bool(given and secret and hmac.compare_digest(given.encode(), secret.encode()))

@@ -1,0 +1,49 @@
+"""Render every failure as JSON."""
+
+import logging
+from typing import Any
+
+from flask import Flask, Response, jsonify, request
+from werkzeug.exceptions import HTTPException
+
+from sakura.errors import BadRequest, SakuraError
+
+log = logging.getLogger(__name__)
+
+_RETRY_AFTER = {429: "1", 503: "5"}
+
+
+def register(app: Flask) -> None:
+    app.register_error_handler(HTTPException, _http_error)
+    app.register_error_handler(Exception, _error)
+
+
+def describe(error: Exception) -> tuple[int, dict[str, Any]]:
+    """An error's status and body. One that is not ours is a bug, so it is logged and its text is kept back."""
+    if not isinstance(error, SakuraError):
+        log.error("A request failed unexpectedly", exc_info=error)
+        error = SakuraError("The server failed unexpectedly. Its log has the cause.")
+    param = error.param if isinstance(error, BadRequest) else None
+    return error.status, _body(error.status, error.code, str(error), param)
+
+
+def _body(status: int, code: str, message: str, param: str | None = None) -> dict[str, Any]:
+    """OpenAI's clients read `error`, and SakuraLLM's read `detail`."""
+    kind = "invalid_request_error" if status < 500 else "server_error"
+    return {"error": {"message": message, "type": kind, "param": param, "code": code}, "detail": message}
+
+
+def _error(error: Exception) -> tuple[Response, int, dict[str, str]]:
+    status, body = describe(error)
+    return jsonify(body), status, {"Retry-After": _RETRY_AFTER[status]} if status in _RETRY_AFTER else {}
+
+
+def _http_error(error: HTTPException) -> tuple[Response, int, list[tuple[str, str]]]:
+    status = error.code or 500
+    message = {
+        404: f"There is no route {request.path}.",
+        405: f"{request.path} does not take {request.method}.",
+        413: f"The request is larger than {request.max_content_length} bytes. Send less at a time.",
+    }.get(status, error.description or error.name)
+    headers = [(name, value) for name, value in error.get_headers() if name != "Content-Type"]
+    return jsonify(_body(status, error.name.lower().replace(" ", "_"), message)), status, headers

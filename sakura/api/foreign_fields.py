@@ -1,0 +1,63 @@
+"""Fields of other servers' APIs that clients send out of habit."""
+
+from typing import Any
+
+_LABELS = frozenset({"user", "metadata", "safety_identifier", "prompt_cache_key", "service_tier"})
+"""They describe a request and ask nothing of the reply."""
+
+_NO_EFFECT: dict[str, tuple[Any, ...]] = {
+    # OpenAI
+    "echo": (False,),
+    "suffix": ("",),
+    "store": (False,),
+    "tools": ([],),
+    "tool_choice": ("none", "auto"),
+    "parallel_tool_calls": (True, False),
+    "logit_bias": ({}, []),
+    "response_format": ({"type": "text"},),
+    "best_of": (1,),
+    # transformers, vLLM and text-generation-webui, whose whole preset SakuraLLM's /api/v1/generate was sent
+    "num_beams": (1,),
+    "use_beam_search": (False,),
+    "length_penalty": (1,),
+    "early_stopping": (False,),
+    "skip_special_tokens": (True,),
+    "spaces_between_special_tokens": (True,),
+    "min_length": (0,),
+    "min_tokens": (0,),
+    "no_repeat_ngram_size": (0,),
+    "penalty_alpha": (0,),
+    "epsilon_cutoff": (0,),
+    "eta_cutoff": (0,),
+    "tfs": (1,),
+    "top_a": (0,),
+    "preset": ("None",),
+    "auto_max_new_tokens": (False,),
+    "max_tokens_second": (0,),
+    "repetition_penalty_range": (0,),
+    "encoder_repetition_penalty": (1,),
+    "mirostat_mode": (0,),
+    "guidance_scale": (1,),
+    "negative_prompt": ("",),
+    "add_bos_token": (True,),
+    "ban_eos_token": (False,),
+    "custom_token_bans": ("",),
+    "stopping_strings": ([],),
+    # llama.cpp
+    "typical_p": (1,),
+    "mirostat": (0,),
+    "mirostat_tau": (5,),
+    "mirostat_eta": (0.1,),
+    "dry_multiplier": (0,),
+    "xtc_probability": (0,),
+    "dynatemp_range": (0,),
+    "grammar": ("",),
+    "cache_prompt": (True,),
+    "n_probs": (0,),
+    "id_slot": (-1,),
+}
+
+
+def matters(name: str, value: Any) -> bool:
+    """Whether a field that we do not declare asks for anything, and so must be honoured or refused."""
+    return value is not None and name not in _LABELS and value not in _NO_EFFECT.get(name, ())

@@ -1,0 +1,72 @@
+"""Run the application under waitress."""
+
+import logging
+import os
+import socket
+import sys
+import threading
+from typing import Any
+
+from flask import Flask
+from waitress import wasyncore
+from waitress.server import create_server
+
+from sakura.errors import SetupError
+from sakura.infers.base import MAX_SLOTS
+from sakura.settings import Settings
+
+_SPARE_THREADS = 16
+"""Beyond one for each request that can be admitted, so that /health and a 429 are answered at once."""
+
+_WINDOWS_CONNECTIONS = 500
+"""select() takes 512 sockets there."""
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        raise SetupError(f"Cannot listen on {host}:{port} ({reason}). Choose another address with --listen.") from None
+
+
+class HttpServer:
+    """Serves on its own threads from its creation until `close`."""
+
+    def __init__(self, app: Flask, listener: socket.socket, settings: Settings) -> None:
+        host, port = listener.getsockname()[:2]
+        self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        threads = (settings.max_concurrency or MAX_SLOTS) + settings.max_queue + _SPARE_THREADS
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+        self._channels: dict[int, Any] = {}
+        self._server: Any = create_server(
+            app,
+            map=self._channels,
+            sockets=[listener],
+            threads=threads,
+            connection_limit=_connection_limit(2 * threads + 512),
+            channel_request_lookahead=1,  # Keeps reading the socket, which is how a client that left is noticed.
+            asyncore_use_poll=True,
+            ident="sakura",
+        )
+        self._thread = threading.Thread(target=self._server.run, name="http", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        """Give open requests a moment to say their last, then drop every connection."""
+        self._server.task_dispatcher.shutdown(timeout=2)
+        self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._channels))
+        self._thread.join(timeout=2)
+
+
+def _connection_limit(wanted: int) -> int:
+    """Raise the limit on open files to suit: a request may hold a second socket, to the engine."""
+    if sys.platform == "win32":
+        return min(wanted, _WINDOWS_CONNECTIONS)
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    files = 2 * wanted if hard == resource.RLIM_INFINITY else min(2 * wanted, hard)
+    if 0 <= soft < files:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (files, hard))
+    return files // 2

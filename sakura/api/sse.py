@@ -1,0 +1,65 @@
+"""Answer with server-sent events."""
+
+import json
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from itertools import chain
+from typing import Any
+
+from flask import Response
+
+from sakura.api.errors import describe
+from sakura.errors import Cancelled
+
+Events = Generator[dict[str, Any] | str | None, None, None]
+"""JSON objects, literal data such as `[DONE]`, and None for a tick while there is nothing to send."""
+
+_KEEP_ALIVE = 5.0
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def event_stream(events: Events) -> Response:
+    """Send the headers with the first event, so that a refusal until then is raised here and gets its own status.
+
+    A later failure is a last event with an `error`. The events are closed however the response ends.
+    """
+    deadline = time.monotonic() + _KEEP_ALIVE
+    first = None
+    for first in events:
+        if first is not None or time.monotonic() > deadline:
+            break
+    response = Response(
+        _frames(first, events),
+        content_type="text/event-stream; charset=utf-8",
+        headers={"Cache-Control": "no-cache", "X-Accel-Buffering": "no"},
+    )
+    response.call_on_close(events.close)
+    return response
+
+
+def _frames(first: dict[str, Any] | str | None, rest: Events) -> Iterator[bytes]:
+    last_sent = float("-inf")
+    try:
+        with closing(rest):
+            for event in chain([first], rest):
+                if event is not None:
+                    yield _frame(event)
+                elif time.monotonic() - last_sent > _KEEP_ALIVE:
+                    yield b": keep-alive\n\n"
+                else:
+                    continue
+                last_sent = time.monotonic()
+    except Cancelled:
+        pass
+    except Exception as error:
+        yield _frame(describe(error)[1])
+
+
+def _frame(event: dict[str, Any] | str) -> bytes:
+    data = event if isinstance(event, str) else _encode(event)
+    # Some readers split lines as str.splitlines does, which JSON does not guard against.
+    for separator in "\x85\u2028\u2029":
+        if separator in data:
+            data = data.replace(separator, f"\\u{ord(separator):04x}")
+    return f"data: {data}\n\n".encode()

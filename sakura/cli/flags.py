@@ -1,0 +1,109 @@
+"""Derive a command's flags from the settings."""
+
+import argparse
+import json
+import re
+from collections.abc import Sequence
+from typing import Any, NoReturn, get_origin
+
+from pydantic.fields import FieldInfo
+
+from sakura.errors import SetupError
+from sakura.settings.base import Options, flag_name, flag_of
+from sakura.settings.general import GeneralOptions
+from sakura.settings.sources import suggestion
+
+_FLAG = re.compile(r"--?[A-Za-z]")
+_EPILOG = (
+    "Flags take underscores or hyphens. Each is also a variable, such as SAKURA_LOG, in the environment or in .env, "
+    "and a key in the --config file."
+)
+
+
+class Parser(argparse.ArgumentParser):
+    """A command's own arguments, beside the flags of its groups of settings."""
+
+    def __init__(self, command: str, summary: str, groups: Sequence[type[Options]]) -> None:
+        super().__init__(f"sakura {command}", description=summary, epilog=_EPILOG, allow_abbrev=False)
+        self._settings: set[str] = set()
+        for group in list[type[Options]]([*groups, GeneralOptions]):
+            section = self.add_argument_group(group.__doc__)
+            for name, field in group.model_fields.items():
+                self._settings.add(name)
+                _add_flag(section, name, field)
+
+    def error(self, message: str) -> NoReturn:
+        raise SetupError(f"{message}. See `{self.prog} --help`.")
+
+    def format_help(self) -> str:
+        operands = [f"[{action.metavar or action.dest}]" for action in self._get_positional_actions()]
+        self.usage = " ".join([self.prog, *operands, "[flags]"])
+        return super().format_help()
+
+    def read(self, words: Sequence[str]) -> tuple[dict[str, Any], argparse.Namespace]:
+        """The settings that were given as flags, and the command's own arguments."""
+        ours, foreign = self._split(list(words))
+        arguments = self.parse_intermixed_args(ours)
+        flags = {name: vars(arguments).pop(name) for name in self._settings & vars(arguments).keys()}
+        if foreign and "engine_args" not in self._settings:
+            raise SetupError(*(self._unknown(name) for name in foreign))
+        return flags | {f"engine_args__{name}": value for name, value in foreign.items()}, arguments
+
+    def _split(self, words: list[str]) -> tuple[list[str], dict[str, Any]]:
+        """Respell our own flags as they are declared, and take out the others, with their values, for the engine."""
+        spellings = {_key(flag): flag for flag in self._option_string_actions}
+        most_values = 1 if self._get_positional_actions() else len(words)
+        ours: list[str] = []
+        foreign: dict[str, Any] = {}
+        while words and words[0] != "--":
+            flag, equals, value = (word := words.pop(0)).partition("=")
+            if not _FLAG.match(word):
+                ours.append(word)
+            elif _key(flag) in spellings:
+                ours.append(spellings[_key(flag)] + equals + value)
+            else:
+                values = [value] if equals else []
+                while words and not equals and len(values) < most_values and not _FLAG.match(words[0]):
+                    values.append(words.pop(0))
+                foreign[_key(flag)] = values if len(values) > 1 else values[0] if values else True
+        return ours + words, foreign
+
+    def _unknown(self, name: str) -> str:
+        flag = name if name.startswith("-") else f"--{name}"
+        return f"{flag} is not a flag of `{self.prog}`.{suggestion(name, self._settings) or ' See --help.'}"
+
+
+def _key(flag: str) -> str:
+    """A long flag's name with underscores; a short flag keeps its dash."""
+    return flag[2:].replace("-", "_") if flag.startswith("--") else flag
+
+
+def default_text(field: FieldInfo) -> str:
+    """A default worth showing, or an empty string."""
+    default = field.default
+    if isinstance(default, bool) or default is None or default in ({}, [], ()):
+        return ""
+    return default if isinstance(default, str) else json.dumps(default)
+
+
+def shown_flag(name: str, field: FieldInfo) -> str:
+    """The flag that changes a setting from its default."""
+    return f"--no-{name}" if field.default is True else flag_name(name)
+
+
+def _add_flag(section: Any, name: str, field: FieldInfo) -> None:
+    flag = flag_of(field)
+    default = default_text(field)
+    text = (field.description or "") + (f" Default: {default}." if default else "")
+    common = {"dest": name, "default": argparse.SUPPRESS}
+    spellings = (shown_flag(name, field), *flag.aliases)
+    if field.annotation is bool:
+        section.add_argument(*spellings, action="store_const", const=not field.default, help=text, **common)
+        if not name.startswith("no_"):
+            # The way back to the default, for overriding a variable or the config file.
+            inverse = f"--{name}" if field.default else f"--no-{name}"
+            section.add_argument(inverse, action="store_const", const=field.default, help=argparse.SUPPRESS, **common)
+    else:
+        action = "append" if get_origin(field.annotation) in (list, tuple) else "store"
+        metavar = flag.metavar or name.rpartition("_")[2].upper()
+        section.add_argument(*spellings, action=action, metavar=metavar, help=text.replace("%", "%%"), **common)

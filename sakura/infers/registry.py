@@ -1,0 +1,111 @@
+"""Choose the backend, and refuse a set-up that cannot work before any engine is imported."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from sakura.errors import Problems, SetupError
+from sakura.infers.base import Backend
+from sakura.infers.supervisor import Plan
+from sakura.models.folder import read_checkpoint
+from sakura.models.identity import Model
+from sakura.settings import Settings
+from sakura.settings.base import flag_name, flag_of
+from sakura.settings.sources import suggestion
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Kind:
+    chosen_by: str
+    """The words that tell a user how to choose it."""
+    examine: Callable[[Settings, list[str]], Model]
+    """Identify the model and add what stands in its way to the list, without importing the engine."""
+    open: Callable[[Settings, Model], Backend]
+
+
+def _examine_transformers(settings: Settings, problems: list[str]) -> Model:
+    from sakura.infers.hf.check import check
+
+    model = read_checkpoint(settings, problems)
+    problems += check(settings, model)
+    return model
+
+
+def _open_transformers(settings: Settings, model: Model) -> Backend:
+    from sakura.infers.hf.backend import TransformersBackend
+
+    return TransformersBackend(settings, model)
+
+
+def _examine_vllm(settings: Settings, problems: list[str]) -> Model:
+    from sakura.infers.vllm.check import check_installation, check_model
+
+    problems += check_installation(settings)
+    model = read_checkpoint(settings, problems)
+    problems += check_model(settings, model)
+    return model
+
+
+def _open_vllm(settings: Settings, model: Model) -> Backend:
+    from sakura.infers.vllm.backend import VllmBackend
+
+    return VllmBackend(settings, model)
+
+
+def _examine_upstream(settings: Settings, problems: list[str]) -> Model:
+    from sakura.infers.upstream.discovery import identify
+
+    return identify(settings, problems)
+
+
+def _open_upstream(settings: Settings, model: Model) -> Backend:
+    from sakura.infers.upstream.backend import UpstreamBackend
+    from sakura.infers.upstream.discovery import Endpoint
+
+    return UpstreamBackend(Endpoint.from_settings(settings), model)
+
+
+_KINDS = {
+    "transformers": _Kind("no backend flag", _examine_transformers, _open_transformers),
+    "vllm": _Kind("--vllm", _examine_vllm, _open_vllm),
+    "upstream": _Kind("--upstream", _examine_upstream, _open_upstream),
+}
+
+
+def make_plan(settings: Settings) -> Plan:
+    """Run every start-up check, and raise `SetupError` with all that fail."""
+    problems = Problems()
+    name, *others = [name for name in _KINDS if getattr(settings, name, None)] or ["transformers"]
+    if others:
+        flags = " and ".join(_KINDS[chosen].chosen_by for chosen in (name, *others))
+        problems.append(f"{flags} each choose a backend. Keep one of them.")
+    else:
+        problems += _misplaced_settings(settings, name)
+    if settings.llama:
+        log.warning("--llama is no longer needed: the architecture is read from the model.")
+    try:
+        model = _KINDS[name].examine(settings, problems)
+    except SetupError as error:
+        raise SetupError(*problems, *error.args) from error
+    problems.raise_any()
+    model = replace(model, alias=settings.served_model_name)
+    return Plan(model, name, partial(_KINDS[name].open, settings, model), settings.max_concurrency)
+
+
+def _misplaced_settings(settings: Settings, backend: str) -> list[str]:
+    problems = []
+    for name, field in Settings.model_fields.items():
+        takers = flag_of(field).backends
+        if not takers or backend in takers or getattr(settings, name) == field.default:
+            continue
+        where = " or ".join(f"{taker} ({_KINDS[taker].chosen_by})" for taker in takers)
+        if name != "engine_args":
+            problems.append(f"{flag_name(name)} is for {where}, but the backend is {backend}. Leave it out.")
+            continue
+        for key in settings.engine_args:
+            hint = suggestion(key, Settings.model_fields) or f" An engine's own flags are passed on only to {where}."
+            problems.append(f"{key if key.startswith('-') else '--' + key} is not a known flag.{hint}")
+    return problems

@@ -1,0 +1,1 @@
+"""vLLM, in this process. `check` imports no engine; `backend` does."""

@@ -1,0 +1,40 @@
+import os
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def isolated_environment(tmp_path, monkeypatch):
+    """No test sees the developer's settings, or touches their stored data."""
+    for name in [name for name in os.environ if name.upper().startswith("SAKURA_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("SAKURA_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.setattr("platformdirs.user_data_path", lambda *args, **kwargs: tmp_path / "data")
+
+
+@pytest.fixture(scope="session")
+def gptq_model():
+    from tests.support import standin
+
+    return standin.GPTQ
+
+
+@pytest.fixture(scope="session")
+def awq_model(tmp_path_factory):
+    from tests.support import standin
+
+    return standin.write_awq(tmp_path_factory.mktemp("awq"))
+
+
+@pytest.fixture(scope="session")
+def unquantized_model(tmp_path_factory):
+    from tests.support import standin
+
+    return standin.write_unquantized(tmp_path_factory.mktemp("unquantized"))
+
+
+@pytest.fixture(scope="session")
+def gguf_model(tmp_path_factory):
+    from tests.support import standin
+
+    return standin.write_gguf(tmp_path_factory.mktemp("gguf") / standin.GGUF_NAME)

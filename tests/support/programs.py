@@ -1,0 +1,118 @@
+"""Find the outside programs that tests need, and run real servers."""
+
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+
+ROOT = Path(__file__).parents[2]
+_TOOLS = os.pathsep.join([str(ROOT / ".tools" / "bin"), str(ROOT / ".tools" / "Library" / "bin")])
+
+
+def missing(what):
+    """Skip the test by name, except in CI, where everything must be there."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed; scripts/test installs it")
+
+
+def program(name):
+    return shutil.which(name, path=_TOOLS) or shutil.which(name) or missing(name)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def healthy(url):
+    try:
+        return httpx.get(f"{url}/health", trust_env=False).status_code == 200
+    except httpx.HTTPError:
+        return False
+
+
+class Process:
+    """A child whose output goes to a file."""
+
+    def __init__(self, command, log_path, env=None, cwd=None):
+        self._log_path = log_path
+        group = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP} if sys.platform == "win32" else {}
+        with log_path.open("wb") as log:
+            self.popen = subprocess.Popen(
+                list(map(str, command)),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env=os.environ | {"PYTHONUTF8": "1"} | (env or {}),
+                cwd=cwd,
+                **group,
+            )
+        self.url = None
+
+    @property
+    def log(self):
+        return self._log_path.read_text(encoding="utf-8", errors="replace")
+
+    def wait_for(self, condition, seconds=500):
+        deadline = time.monotonic() + seconds
+        while not (result := condition()):
+            assert self.popen.poll() is None, f"it exited with {self.popen.returncode}:\n{self.log[-6000:]}"
+            assert time.monotonic() < deadline, f"it never got there:\n{self.log[-6000:]}"
+            time.sleep(0.1)
+        return result
+
+    def children(self):
+        return psutil.Process(self.popen.pid).children(recursive=True) if self.popen.poll() is None else []
+
+    def stop(self):
+        """Ask it to stop, and return its exit status."""
+        if self.popen.poll() is None:
+            self.popen.send_signal(signal.CTRL_BREAK_EVENT if sys.platform == "win32" else signal.SIGTERM)
+        return self.popen.wait(90)
+
+
+@contextmanager
+def running(command, env=None):
+    """Run a command in an empty folder. Neither it nor its children outlive the block."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        process = Process(command, Path(folder) / "log", {"SAKURA_DATA_DIR": folder} | (env or {}), folder)
+        try:
+            yield process
+        finally:
+            children = process.children()
+            with suppress(subprocess.TimeoutExpired):
+                process.stop()
+            process.popen.kill()
+            for child in children:
+                with suppress(psutil.Error):
+                    child.kill()
+
+
+@contextmanager
+def sakura_server(*flags, python=sys.executable, env=None):
+    """`python server.py` on a free port, once it is ready."""
+    with running([python, ROOT / "server.py", "--listen", "127.0.0.1:0", *flags], env) as process:
+        process.url = process.wait_for(lambda: re.search(r"listening on (http://\S+)", process.log))[1]
+        process.wait_for(lambda: healthy(process.url))
+        yield process
+
+
+@contextmanager
+def llama_server(model, *flags, slots=16, port=None):
+    """A bare llama-server, once it is ready."""
+    port = port or free_port()
+    command = [program("llama-server"), "-m", model, "--host", "127.0.0.1", "--port", port, "--offline", "-t", "1"]
+    with running([*command, "-np", slots, "-c", 1024 * slots, *flags]) as process:
+        process.url = f"http://127.0.0.1:{port}"
+        process.wait_for(lambda: healthy(process.url))
+        yield process
