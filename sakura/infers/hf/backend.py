@@ -1,0 +1,107 @@
+"""The transformers backend."""
+
+import gc
+import logging
+from collections.abc import Generator
+from functools import partial
+from typing import Any
+
+import torch
+import transformers
+
+from sakura.errors import BadRequest, EngineDown, SakuraError, SetupError, TooLong
+from sakura.infers.base import STANDARD_OPTIONS
+from sakura.infers.hf.checkpoint import Checkpoint
+from sakura.infers.hf.devices import best_device, choose_dtype
+from sakura.infers.hf.engine import Engine, Runner
+from sakura.infers.hf.files import download
+from sakura.infers.hf.plain.loading import load_model
+from sakura.infers.hf.plain.runner import PlainRunner
+from sakura.infers.hf.request import Request
+from sakura.infers.hf.text import Decode
+from sakura.infers.tokens import default_context, encode, end_token_ids
+from sakura.models.identity import Model
+from sakura.settings import Settings
+from sakura.types import Chunk, Sampling
+
+log = logging.getLogger(__name__)
+
+_UNSTATED_CONTEXT = 2048
+
+
+class TransformersBackend:
+    """Runs a model in this process, batching whatever requests are open."""
+
+    options = STANDARD_OPTIONS
+
+    def __init__(self, settings: Settings, model: Model) -> None:
+        transformers.logging.disable_progress_bar()
+        folder = model.path or download(model, settings.revision)
+        try:
+            trust = settings.trust_remote_code
+            config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=trust)
+            self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=trust)
+            context = settings.max_model_len or default_context(model)
+            context = context or getattr(config, "max_position_embeddings", _UNSTATED_CONTEXT)
+            runner = _open_runner(Checkpoint(folder, model), config, settings, model, context)
+        except SakuraError:
+            raise
+        except torch.OutOfMemoryError as error:
+            raise SetupError(
+                f"{model.name} does not fit in the GPU's free memory. Close other programs, or use a smaller or "
+                "4-bit model."
+            ) from error
+        except Exception as error:
+            log.debug("Loading failed", exc_info=True)
+            reason = " ".join(str(error).split())[:400] or repr(error)
+            raise SetupError(f"transformers {transformers.__version__} cannot load {model.name}: {reason}") from error
+        self.slots = runner.limits.slots
+        self.context: int | None = min(context, runner.limits.cache_tokens)
+        self._context: int = self.context
+        self._vocabulary: int = config.get_text_config().vocab_size
+        self._end_tokens = end_token_ids(self._tokenizer, model)
+        self._decode = _decoder(self._tokenizer)
+        self._engine = Engine(runner)
+
+    def stream(self, prompt: str, sampling: Sampling) -> Generator[Chunk, None, None]:
+        tokens = encode(self._tokenizer, prompt)
+        if not tokens:
+            raise BadRequest("The prompt is empty. Send some text.", "prompt")
+        if len(tokens) >= self._context:
+            raise TooLong.counted(len(tokens), self._context)
+        if max(tokens) >= self._vocabulary:
+            unknown = self._tokenizer.convert_ids_to_tokens(max(tokens))
+            raise BadRequest(f"The prompt holds {unknown}, which the model has no weights for. Remove it.", "prompt")
+        request = Request(tokens, sampling, self._context, self._end_tokens, self._decode)
+        self._engine.submit(request)
+        try:
+            yield from request.mailbox.read()
+        finally:
+            request.done = True
+
+    def count_tokens(self, prompt: str) -> int:
+        return len(encode(self._tokenizer, prompt))
+
+    def check(self) -> None:
+        if self._engine.failure:
+            raise EngineDown(self._engine.failure)
+
+    def close(self) -> None:
+        self._engine.close()
+        gc.collect()
+        torch.cuda.empty_cache()
+
+
+def _open_runner(checkpoint: Checkpoint, config: Any, settings: Settings, model: Model, context: int) -> Runner:
+    device = best_device()
+    dtype = choose_dtype(settings.dtype, model, device)
+    log.info("Running on %s in %s", device, str(dtype).removeprefix("torch."))
+    loaded = load_model(checkpoint, config, settings, device, dtype)
+    return PlainRunner(loaded, context, settings.max_concurrency, settings.gpu_memory_utilization)
+
+
+def _decoder(tokenizer: Any) -> Decode:
+    """It is called twice for every token, so transformers' wrapper, which costs more than the work, is bypassed."""
+    if hasattr(tokenizer, "backend_tokenizer"):
+        return partial(tokenizer.backend_tokenizer.decode, skip_special_tokens=True)
+    return partial(tokenizer.decode, skip_special_tokens=True, clean_up_tokenization_spaces=False)

@@ -1,0 +1,66 @@
+"""What can be refused before torch is imported or a weight is read."""
+
+from importlib.util import find_spec
+
+from sakura.errors import SetupError
+from sakura.infers.hf.files import weight_files
+from sakura.models.identity import Model, Quantization
+from sakura.settings import Settings
+
+
+def check(settings: Settings, model: Model) -> list[str]:
+    """Every reason why the transformers backend cannot run this model with these settings, each with its fix."""
+    problems = []
+    if missing := [name for name in ("torch", "transformers", "accelerate") if find_spec(name) is None]:
+        problems.append(
+            f"The transformers backend needs {', '.join(missing)}, which this Python lacks. "
+            'Run: pip install "sakura-server[transformers]"'
+        )
+    if model.config.get("is_encoder_decoder"):
+        problems.append(f"{model.name} is an encoder-decoder model, but only causal models can be served. Use one.")
+    if model.quantization and (problem := _quantization_problem(model.name, model.quantization)):
+        problems.append(problem)
+    limit = _context_limit(model)
+    if limit and settings.max_model_len and settings.max_model_len > limit:
+        problems.append(
+            f"--max_model_len is {settings.max_model_len}, but {model.name} takes at most {limit} tokens. "
+            f"Set it to {limit} or less."
+        )
+    if model.path:
+        try:
+            weight_files(model.path, model)
+        except SetupError as error:
+            problems += error.args
+    return problems
+
+
+def _quantization_problem(name: str, quantization: Quantization) -> str | None:
+    method, config = quantization.method, quantization.config
+    if method not in ("gptq", "awq"):
+        return f"{name} is quantized with {method}, but transformers runs GPTQ and AWQ here. Add --vllm, or use those."
+    widths = (4, 8) if method == "gptq" else (4,)
+    if quantization.bits not in widths:
+        return (
+            f"{name} is {quantization.bits}-bit {method.upper()}, but transformers runs "
+            f"{' or '.join(map(str, widths))} bits here. Download the 4-bit model."
+        )
+    if method == "awq":
+        layout, known = config.get("version") or config.get("format") or "gemm", ["gemm"]
+    else:
+        stated = "marlin" if config.get("is_marlin_format") else config.get("checkpoint_format") or config.get("format")
+        layout, known = stated or "gptq", ["gptq", "gptq_v2"]
+    if str(layout).lower() not in known:
+        return (
+            f"{name} is packed in the {layout} layout, but transformers reads {' or '.join(known)} here. "
+            f"Use an ordinary {method.upper()} checkpoint."
+        )
+    return None
+
+
+def _context_limit(model: Model) -> int | None:
+    config = model.config
+    limit = config.get("max_position_embeddings") or config.get("model_max_length") or config.get("n_positions")
+    scaling = config.get("rope_scaling") or config.get("rope_parameters") or {}
+    if limit and scaling.get("factor"):
+        limit = max(limit, scaling.get("original_max_position_embeddings", limit) * scaling["factor"])
+    return int(limit) if limit else None

@@ -1,0 +1,41 @@
+"""Choose the device and the type to compute in, and measure the memory to spare."""
+
+import torch
+
+from sakura.errors import SetupError
+from sakura.models.identity import Model
+
+_DTYPES = {"half": torch.float16, "float16": torch.float16, "bfloat16": torch.bfloat16}
+
+
+def best_device() -> torch.device:
+    """The NVIDIA GPU with the most memory, else an Apple GPU, else the CPU."""
+    if torch.cuda.is_available():
+        sizes = [torch.cuda.get_device_properties(index).total_memory for index in range(torch.cuda.device_count())]
+        return torch.device("cuda", sizes.index(max(sizes)))
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def choose_dtype(asked: str, model: Model, device: torch.device) -> torch.dtype:
+    """For `auto`, the checkpoint's 16-bit type where the device computes in it natively."""
+    if asked == "bfloat16" and device.type == "cuda" and not has_bfloat16(device):
+        raise SetupError(f"--dtype is bfloat16, which the {torch.cuda.get_device_name(device)} lacks. Use float16.")
+    if asked != "auto":
+        return _DTYPES.get(asked, torch.float32)
+    if device.type == "cpu":
+        return torch.bfloat16 if has_bfloat16(device) else torch.float32
+    stored = model.config.get("dtype") or model.config.get("torch_dtype")
+    return torch.bfloat16 if stored != "float16" and has_bfloat16(device) else torch.float16
+
+
+def spare_memory(device: torch.device, share: float) -> int:
+    """Bytes that can be had before the GPU, with all that runs on it, is `share` full."""
+    torch.cuda.empty_cache()
+    free, total = torch.cuda.mem_get_info(device)
+    return max(0, int(free - (1 - share) * total))

@@ -1,0 +1,123 @@
+"""The thread that drives a runner, step after step."""
+
+import logging
+import threading
+from collections.abc import Callable
+from queue import SimpleQueue
+from typing import NamedTuple, Protocol
+
+from sakura.errors import EngineDown, GenerationFailed
+from sakura.infers.hf.request import Request, Sample
+from sakura.infers.hf.scheduler import Limits, Scheduler, Work
+from sakura.types import Chunk
+
+log = logging.getLogger(__name__)
+
+Results = Callable[[], list[tuple[Request, Sample | Exception]]]
+"""Waits for a step, and gives a token for each work that samples, or the error of each that failed."""
+
+
+class Runner(Protocol):
+    """A loaded model with its KV cache. Only the engine's thread calls it."""
+
+    limits: Limits
+    overlaps: bool
+    """Whether it takes a step before the results of the last are read, feeding itself the tokens that it picked."""
+
+    def launch(self, step: list[Work]) -> Results:
+        """Start a step. An error that it raises, rather than reports for a request, ends the engine."""
+
+    def release(self, request: Request) -> None:
+        """Forget a request's cached tokens."""
+
+
+class _Outgoing(NamedTuple):
+    request: Request
+    item: Chunk | Exception
+
+
+class Engine:
+    def __init__(self, runner: Runner) -> None:
+        self.failure: str | None = None
+        """Why it no longer runs."""
+        self._inbox: SimpleQueue[Request | None] = SimpleQueue()
+        self._lock = threading.Lock()
+        self._thread = threading.Thread(target=self._run, args=(runner,), name="transformers", daemon=True)
+        self._thread.start()
+
+    def submit(self, request: Request) -> None:
+        """Its chunks arrive in its mailbox. Setting its `done` cancels it."""
+        with self._lock:
+            if self.failure:
+                raise EngineDown(self.failure)
+            self._inbox.put(request)
+
+    def close(self) -> None:
+        self._stop("The engine was shut down.")
+        self._thread.join()
+
+    def _stop(self, reason: str) -> None:
+        with self._lock:
+            self.failure = self.failure or reason
+            self._inbox.put(None)
+
+    def _run(self, runner: Runner) -> None:
+        scheduler = Scheduler(runner.limits, runner.release)
+        outbox: list[_Outgoing] = []
+        under_way: Results | None = None
+        idle = True
+        try:
+            while not self.failure:
+                self._take_requests(scheduler, wait=idle)
+                step = scheduler.plan()
+                launched = runner.launch(step) if step else None
+                if runner.overlaps:
+                    # Readers are woken only now that the GPU has work, as they then compete for the interpreter.
+                    _send(outbox)
+                    under_way, launched = launched, under_way
+                if launched:
+                    outbox += _accept(launched())
+                if not under_way:
+                    _send(outbox)
+                idle = not (under_way or scheduler.running or scheduler.waiting)
+        except Exception as error:
+            log.exception("The engine failed")
+            self._stop(f"The engine failed: {_first_line(error)} Restart the server.")
+        _send(outbox)
+        self._take_requests(scheduler, wait=False)
+        for request in (*scheduler.running, *scheduler.waiting):
+            request.mailbox.put(EngineDown(self.failure))
+
+    def _take_requests(self, scheduler: Scheduler, wait: bool) -> None:
+        while wait or not self._inbox.empty():
+            if request := self._inbox.get():
+                scheduler.waiting.append(request)
+            wait = False
+
+
+def _accept(results: list[tuple[Request, Sample | Exception]]) -> list[_Outgoing]:
+    outgoing = []
+    for request, result in results:
+        if request.done:
+            continue
+        if isinstance(result, Sample):
+            try:
+                outgoing.append(_Outgoing(request, request.accept(result)))
+                continue
+            except Exception as error:
+                result = error
+        request.done = True
+        log.warning("A request failed: %s", _first_line(result))
+        advice = " Lower --max_concurrency or --max_model_len." if "out of memory" in str(result) else ""
+        outgoing.append(_Outgoing(request, GenerationFailed(f"Generation failed: {_first_line(result)}{advice}")))
+    return outgoing
+
+
+def _send(outbox: list[_Outgoing]) -> None:
+    for request, item in outbox:
+        request.mailbox.put(item)
+    outbox.clear()
+
+
+def _first_line(error: Exception) -> str:
+    return (str(error).strip() or repr(error)).splitlines()[0][:200].rstrip(".") + "."

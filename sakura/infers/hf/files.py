@@ -1,0 +1,64 @@
+"""Find the files that hold a checkpoint's weights."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from sakura.errors import SetupError
+from sakura.models.identity import Model
+
+_NOT_WEIGHTS = ("training_args", "optimizer", "scheduler", "rng_state", "adapter_model")
+
+
+def choose_weights(names: Iterable[str], model: Model) -> list[str]:
+    """Of a folder's file names, the index of the shards or else the weight files. Safetensors beats pickles."""
+    names = sorted(name for name in names if "/" not in name and not name.startswith((".", *_NOT_WEIGHTS)))
+    stated = model.quantization.config.get("model_file_base_name") if model.quantization else None
+    for suffix in (".safetensors", ".bin", ".pt"):
+        for base in (stated, "model", "pytorch_model"):
+            for name in (f"{base}{suffix}", f"{base}{suffix}.index.json"):
+                if name in names:
+                    return [name]
+        # auto-gptq named its file after its settings, as in gptq_model-4bit-128g.safetensors.
+        if found := [name for name in names if name.endswith(suffix)]:
+            return found
+    return []
+
+
+def weight_files(folder: Path, model: Model) -> list[Path]:
+    """Every weight file of a model on disk. Raises `SetupError` if one is missing or is no weight file."""
+    names = choose_weights((path.name for path in folder.iterdir()), model)
+    if not names:
+        if gguf := next(folder.glob("*.gguf"), None):
+            raise SetupError(f"{folder} holds {gguf.name}, which is for llama.cpp. Give that file as the model.")
+        raise SetupError(f"{folder} has no .safetensors or .bin file of weights. Download the whole model.")
+    if names[0].endswith(".index.json"):
+        try:
+            names = sorted(set(json.loads((folder / names[0]).read_bytes())["weight_map"].values()))
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise SetupError(f"{folder / names[0]} is damaged. Download it again.") from None
+    if missing := [name for name in names if not (folder / name).is_file()]:
+        raise SetupError(f"{folder} lacks {', '.join(missing)}, of {len(names)} weight files. Finish the download.")
+    for name in names:
+        with (folder / name).open("rb") as file:
+            if file.read(23) == b"version https://git-lfs":
+                raise SetupError(f"{folder / name} is a Git LFS pointer, not the weights. Run `git lfs pull` there.")
+    return [folder / name for name in names]
+
+
+def download(model: Model, revision: str | None) -> Path:
+    """Fetch a hub model's small files and one form of its weights, unless they are cached, and give their folder."""
+    from huggingface_hub import list_repo_files, snapshot_download
+
+    try:
+        try:
+            weights = choose_weights(list_repo_files(model.source, revision=revision), model)
+        except Exception:
+            weights = []  # Offline, where snapshot_download falls back on the cache.
+        shards = ["*" + Path(name).suffixes[-3] for name in weights if name.endswith(".index.json")]
+        patterns = ["*.json", "*.txt", "*.model", "*.tiktoken", "*.jinja", "*.py", *weights, *shards]
+        return Path(snapshot_download(model.source, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"))
+    except Exception as error:
+        raise SetupError(
+            f"{model.source} could not be downloaded ({error}). Try again, or set HF_ENDPOINT to a mirror."
+        ) from error

@@ -1,0 +1,1 @@
+"""The plain path: transformers' own model code, on any device."""

@@ -1,0 +1,92 @@
+"""Build a transformers model from a checkpoint, on one device or spread over several GPUs."""
+
+import logging
+from typing import Any
+
+import torch
+from accelerate import dispatch_model, infer_auto_device_map, init_empty_weights
+from accelerate.utils import compute_module_sizes, set_module_tensor_to_device
+from torch import nn
+from transformers import AutoModelForCausalLM
+
+from sakura.errors import SetupError
+from sakura.infers.hf.checkpoint import Checkpoint
+from sakura.infers.hf.devices import spare_memory
+from sakura.infers.hf.plain.linear import packed_linear
+from sakura.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_WEIGHT_SHARE = 0.9
+"""Of a GPU's spare memory. The rest is for the KV cache and activations."""
+
+Placement = dict[str, Any]
+"""Modules by name, each to its device."""
+
+
+def load_model(
+    checkpoint: Checkpoint, config: Any, settings: Settings, device: torch.device, dtype: torch.dtype
+) -> Any:
+    with init_empty_weights(include_buffers=False):
+        model = AutoModelForCausalLM.from_config(config, dtype=dtype, trust_remote_code=settings.trust_remote_code)
+    model.tie_weights()
+    packed = [name for name, _ in model.named_modules() if checkpoint.is_packed(name)]
+    if packed and checkpoint.quantization:
+        for name in packed:
+            # An empty stand-in of the packed size, for placing it.
+            size = model.get_submodule(name).weight.numel() * (checkpoint.quantization.bits + 0.25) / 8
+            model.set_submodule(name, nn.ParameterList([torch.empty(int(size / 2), dtype=dtype, device="meta")]))
+    placement: Placement = {"": device}
+    if device.type == "cuda":
+        gpus = sorted(range(torch.cuda.device_count()), key=lambda index: index != device.index)
+        room = {index: spare_memory(torch.device("cuda", index), settings.gpu_memory_utilization) for index in gpus}
+        placement = place(model, room)
+
+    if not packed and checkpoint.files[0].name.startswith(("model", "pytorch_model")):
+        # transformers knows how each architecture's tensors have been renamed and merged over the years.
+        model, report = AutoModelForCausalLM.from_pretrained(
+            checkpoint.folder,
+            config=config,
+            dtype=dtype,
+            device_map=placement,
+            trust_remote_code=settings.trust_remote_code,
+            output_loading_info=True,
+        )
+        if missing := sorted(report["missing_keys"]):
+            raise SetupError(f"The weights in {checkpoint.folder} lack {missing[0]}, which its config.json calls for.")
+        return model.eval()
+
+    for name, _ in list(model.named_parameters()):
+        if name.rpartition(".")[0] not in packed:
+            set_module_tensor_to_device(model, name, _device_of(name, placement), checkpoint[name], dtype)
+    model.tie_weights()
+    for name in packed:
+        target = _device_of(name, placement)
+        bias = checkpoint[f"{name}.bias"].to(target, dtype) if f"{name}.bias" in checkpoint else None
+        model.set_submodule(name, packed_linear(checkpoint.codes(name, target), bias, dtype, settings.dtype != "auto"))
+    return dispatch_model(model, placement).eval()
+
+
+def place(model: Any, room: dict[int, int]) -> Placement:
+    """All on the first GPU if it fits there, or else layer by layer over all, each filled by the same share."""
+    size = compute_module_sizes(model)[""]
+    first = next(iter(room))
+    if size <= room[first] * _WEIGHT_SHARE:
+        return {"": first}
+    for percent in range(int(100 * size / max(1, sum(room.values()))), int(100 * _WEIGHT_SHARE) + 1, 2):
+        limits = {index: spare * percent // 100 for index, spare in room.items()}
+        placement = infer_auto_device_map(model, limits, no_split_module_classes=list(model._no_split_modules or ()))
+        if set(placement.values()) <= set(room):
+            log.info("The model is spread over %d GPUs", len(set(placement.values())))
+            return dict(placement)
+    raise SetupError(
+        f"The model needs about {size / _WEIGHT_SHARE / 2**30:.1f} GiB of GPU memory, but "
+        f"{sum(room.values()) / 2**30:.1f} GiB is free within --gpu_memory_utilization. Raise that, close other "
+        "programs, or use a smaller or 4-bit model."
+    )
+
+
+def _device_of(name: str, placement: Placement) -> torch.device:
+    while name not in placement:
+        name = name.rpartition(".")[0]
+    return torch.device(placement[name])

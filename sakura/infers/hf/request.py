@@ -1,0 +1,56 @@
+"""One reply in the making."""
+
+import secrets
+from typing import NamedTuple
+
+from sakura.infers.hf.text import Decode, Detokenizer
+from sakura.infers.mailbox import Mailbox
+from sakura.types import Chunk, Finish, Logprob, Sampling
+
+
+class Sample(NamedTuple):
+    """A token that a runner picked, with its log probability and the likeliest tokens if the request wants them."""
+
+    token: int
+    logprob: float | None = None
+    top: tuple[tuple[int, float], ...] = ()
+
+
+class Request:
+    """Only the engine's thread changes it, except that its reader may set `done`."""
+
+    def __init__(
+        self, prompt: list[int], sampling: Sampling, context: int, end_tokens: frozenset[int], decode: Decode
+    ) -> None:
+        self.sampling = sampling
+        self.seed = secrets.randbits(63) if sampling.seed is None else sampling.seed % 2**63
+        self.mailbox = Mailbox()
+        self.tokens = list(prompt)
+        """The prompt, then the reply so far."""
+        self.prompt_length = len(prompt)
+        self.limit = min(context, len(prompt) + (sampling.max_tokens or context))
+        """The most that `tokens` may hold."""
+        self.length = len(prompt)
+        """How many `tokens` there will be once the steps under way are done."""
+        self.cached = 0
+        """How many of them the model has been given."""
+        self.done = False
+        """Finished, failed or cancelled."""
+        self._ends = frozenset(sampling.stop_token_ids) | (frozenset() if sampling.ignore_eos else end_tokens)
+        self._decode = decode
+        self._text = Detokenizer(decode, prompt, sampling.stop)
+
+    def accept(self, sample: Sample) -> Chunk:
+        """Add a token to the reply, and give what the reader is to get for it."""
+        self.tokens.append(sample.token)
+        ended = sample.token in self._ends
+        text = "" if ended else self._text.add(sample.token)
+        finish: Finish | None = None
+        if ended or self._text.stopped or len(self.tokens) >= self.limit:
+            finish = "stop" if ended or self._text.stopped else "length"
+            text += self._text.flush()
+            self.done = True
+        if sample.logprob is None:
+            return Chunk(text, 1, finish, self.prompt_length)
+        top = tuple((self._decode([token]), logprob) for token, logprob in sample.top)
+        return Chunk(text, 1, finish, self.prompt_length, (Logprob(self._decode([sample.token]), sample.logprob, top),))
