@@ -84,7 +84,7 @@ class Document(ABC):
         """
         if len(translations) != len(self.segments):
             raise ValueError(f"{self.name} has {len(self.segments)} segments, not {len(translations)}.")
-        texts = [text and _BREAK.sub("\n", _UNWRITABLE.sub("", text)) for text in translations]
+        texts = [text and clean(text) for text in translations]
         if traditional:
             texts = to_traditional(texts, (*self.protect, *protect))
         return self._render(texts, bilingual, traditional)
@@ -101,10 +101,11 @@ class TextDocument(Document):
         self._text = source.text
         found = _LINE_END.search(self._text)
         self._newline = found[0] if found else "\n"
-        self._spans: list[tuple[int, int]] = []
+        self._spans: list[tuple[int, int, int]] = []
+        """The start, the end and the segment's index, in the order of the text."""
 
     def _add(self, start: int, end: int, segment: Segment) -> None:
-        self._spans.append((start, end))
+        self._spans.append((start, end, len(self.segments)))
         self.segments.append(segment)
 
     @abstractmethod
@@ -112,9 +113,10 @@ class TextDocument(Document):
         """What replaces `original`, the span of the segment at `index`."""
 
     def _render(self, translations: list[str | None], bilingual: bool, traditional: bool) -> dict[str, bytes]:
-        pieces, copied = [], 0
-        for index, ((start, end), translation) in enumerate(zip(self._spans, translations, strict=True)):
-            if translation is not None:
+        pieces: list[str] = []
+        copied = 0
+        for start, end, index in self._spans:
+            if (translation := translations[index]) is not None:
                 pieces += self._text[copied:start], self._write(index, self._text[start:end], translation, bilingual)
                 copied = end
         pieces.append(self._text[copied:])
@@ -140,6 +142,11 @@ def lines(text: str) -> Iterator[Line]:
     for number, match in enumerate(_LINE.finditer(text), 1):
         if match[0]:
             yield Line(number, match.start(), match[1])
+
+
+def clean(text: str) -> str:
+    """With LF for every line break, and without what no file can hold."""
+    return _BREAK.sub("\n", _UNWRITABLE.sub("", text))
 
 
 def translatable(text: str) -> bool:

@@ -10,6 +10,7 @@ MAX_FILE_BYTES = 512 * _MB
 MAX_TEXT_BYTES = 64 * _MB
 """Of a text file, or of all the pages and style sheets of a book together."""
 MAX_GLOSSARY_BYTES = 32 * _MB
+"""Unpacked, for a workbook."""
 MAX_UNPACKED_BYTES = 1024 * _MB
 MAX_MEMBERS = 20_000
 MAX_NESTING = 200
@@ -18,6 +19,10 @@ MAX_NESTING = 200
 def check_size(name: str, size: int, limit: int, what: str = "is") -> None:
     if size > limit:
         raise FileError(f"{name} {what} more than {limit // _MB} MB, which is the limit. Split it into smaller files.")
+
+
+def too_deep(name: str) -> FileError:
+    return FileError(f"{name} is nested more than {MAX_NESTING} levels deep, which is the limit. Flatten it.")
 
 
 def read_file(path: Path, limit: int) -> bytes:

@@ -5,11 +5,27 @@ from pathlib import Path, PurePath
 
 from sakura.errors import FileError
 from sakura.formats.base import Document, Source
+from sakura.formats.epub.book import Epub
+from sakura.formats.games.tables import Messages, MTool
+from sakura.formats.games.xunity import XUnity
 from sakura.formats.limits import MAX_FILE_BYTES, check_size, read_file
+from sakura.formats.markdown.blocks import Markdown
+from sakura.formats.subtitles.ass import Ass
+from sakura.formats.subtitles.lrc import Lrc
+from sakura.formats.subtitles.srt import Srt, Vtt
 from sakura.formats.text import PlainText
 
 # The first that claims a source reads it.
 FORMATS: list[type[Document]] = [
+    Epub,
+    Markdown,
+    Srt,
+    Vtt,
+    Ass,
+    Lrc,
+    Messages,
+    MTool,
+    XUnity,
     PlainText,
 ]
 

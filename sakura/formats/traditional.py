@@ -23,7 +23,8 @@ def to_traditional(texts: list[str | None], protect: Iterable[str]) -> list[str 
 
 def _convert(text: str, patterns: list[re.Pattern[str]]) -> str:
     convert = _converter()
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end in sorted(match.span() for pattern in patterns for match in pattern.finditer(text)):
         if end > max(start, done):
             start = max(start, done)

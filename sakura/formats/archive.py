@@ -1,0 +1,93 @@
+"""A ZIP archive, read in memory and within limits. No member's name is ever used as a path."""
+
+import io
+import shutil
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import PureWindowsPath
+
+from sakura.errors import FileError
+from sakura.formats.limits import MAX_MEMBERS, MAX_TEXT_BYTES, MAX_UNPACKED_BYTES, check_size
+
+_COMPRESSED_ALREADY = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".mp3", ".mp4", ".m4a", ".woff", ".woff2")
+
+
+class Archive:
+    def __init__(self, data: bytes, name: str, max_unpacked: int = MAX_UNPACKED_BYTES) -> None:
+        self.name = name
+        if not data.startswith(b"PK"):
+            cause = "is not a ZIP archive, as a file with this extension has to be" if data else "is empty"
+            raise FileError(f"{name} {cause}. Check that the extension is right, or get the file again.")
+        # Counted from the bytes, since merely listing millions of members would take long.
+        if data.count(b"PK\x01\x02") > MAX_MEMBERS:
+            raise FileError(f"{name} holds more than {MAX_MEMBERS:,} files, which is the limit. Split it.")
+        with self._reading():
+            try:
+                self._zip = zipfile.ZipFile(io.BytesIO(data), metadata_encoding="utf-8")
+            except UnicodeDecodeError:
+                self._zip = zipfile.ZipFile(io.BytesIO(data), metadata_encoding="cp932")
+        check_size(name, sum(info.file_size for info in self._zip.infolist()), max_unpacked, "unpacks to")
+        self.members = {info.filename.replace("\\", "/"): info for info in self._zip.infolist()}
+        for member, info in self.members.items():
+            self._check(member, info)
+        self._spellings = {_loosely(member): member for member in self.members}
+
+    def _check(self, member: str, info: zipfile.ZipInfo) -> None:
+        if info.flag_bits & 1:
+            raise FileError(f"{self.name} is encrypted with a password. Use a copy without one.")
+        if not member or PureWindowsPath(member).anchor or ".." in member.split("/"):
+            raise FileError(f"{self.name} holds a path that leads outside it: {member!r}. Get a sound copy.")
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise FileError(f"{self.name} compresses {member} by an unusual method. Pack it again with Deflate.")
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, NotImplementedError) as error:
+            raise FileError(f"{self.name} is damaged or incomplete ({error}). Get the file again.") from error
+
+    def find(self, member: str) -> str | None:
+        """The member's name as the archive spells it: books made on Windows or macOS are lax about that."""
+        return member if member in self.members else self._spellings.get(_loosely(member))
+
+    def size(self, member: str) -> int:
+        return self.members[member].file_size
+
+    def read(self, member: str) -> bytes:
+        check_size(f"{member} in {self.name}", self.size(member), MAX_TEXT_BYTES)
+        with self._reading(), self._zip.open(self.members[member]) as file:
+            # With a size, no more is inflated than the archive declares.
+            return file.read(self.size(member) + 1)
+
+    def verify(self) -> None:
+        """Find damage now, rather than after hours of translating."""
+        with self._reading():
+            for info in self.members.values():
+                with self._zip.open(info) as file:
+                    while file.read(1 << 20):
+                        pass
+
+    def rewrite(self, changed: Mapping[str, bytes], first: str) -> bytes:
+        """A copy with these members replaced, and with `first` at the front, uncompressed."""
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w") as copy:
+            for member in dict.fromkeys([first, *self.members]):
+                source = self.members.get(member)
+                info = zipfile.ZipInfo(member, source.date_time) if source else zipfile.ZipInfo(member)
+                info.external_attr = 0o40755 << 16 if info.is_dir() else 0o644 << 16
+                if member != first and not member.lower().endswith((*_COMPRESSED_ALREADY, "/")):
+                    info.compress_type = zipfile.ZIP_DEFLATED
+                if member in changed:
+                    copy.writestr(info, changed[member])
+                else:
+                    with self._zip.open(self.members[member]) as reader, copy.open(info, "w") as writer:
+                        shutil.copyfileobj(reader, writer)
+        return packed.getvalue()
+
+
+def _loosely(member: str) -> str:
+    return unicodedata.normalize("NFC", member).casefold()

@@ -1,0 +1,1 @@
+"""Tables of game text. Keys, order, layout and existing translations stay as they are."""

@@ -1,0 +1,97 @@
+"""Split a text glossary into rows, whatever separates its columns."""
+
+import csv
+import re
+from collections.abc import Iterator
+
+from sakura.errors import FileError
+from sakura.formats.base import Line, lines
+from sakura.formats.glossary.table import Row
+
+FORMULA = re.compile(r"'*[=+\-@＝＋－＠]")
+"""How a cell starts that a spreadsheet would run. One more apostrophe before it keeps it text."""
+COMMENT = re.compile(r"\s*(?://|\\\\|#(?:[#\s]|[^\t,;>]*$))")
+
+_ARROW = re.compile(r"->|=>|－＞|→|⇒")
+_COLUMNS = re.compile(r"\t| {4,}")
+_NOTE = re.compile(r"(?<=.)[#＃]")
+_TOOLS = re.compile(rf"\t|(?<=\S) {{4}}|{_ARROW.pattern}")
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_RULE = re.compile(r"[-=_*|:+\s]+")
+_SAMPLE_LINES = 1000
+
+
+def read_rows(text: str, name: str) -> list[Row]:
+    numbered = list(lines(text))
+    if numbered and (hint := _EXCEL_HINT.fullmatch(numbered[0].text)):
+        numbered, separator = numbered[1:], hint[1]
+    else:
+        sample = [line.text for line in numbered if line.text.strip() and not COMMENT.match(line.text)]
+        separator = _separator(sample[:_SAMPLE_LINES])
+    try:
+        rows = list(_quoted_rows(numbered, separator, name))
+    except FileError:
+        if separator != "\t":
+            raise
+        # Spreadsheets quote the cells between tabs, but to the tools a quotation mark is a mere character.
+        rows = [Row(line.place, _split(line.text)) for line in numbered if not COMMENT.match(line.text)]
+    rows = [Row(row.place, [_text(cell.strip()) for cell in row.cells]) for row in rows]
+    return [row for row in rows if any(row.cells) and not _RULE.fullmatch("".join(row.cells))]
+
+
+def _separator(sample: list[str]) -> str:
+    """The separator that most lines have. A tab stands for all the tools' forms, which one file may mix."""
+
+    def score(separator: str) -> tuple[int, int]:
+        pattern = _TOOLS if separator == "\t" else re.compile(re.escape(separator))
+        found = [match for line in sample if (match := pattern.search(line))]
+        if separator == "\t" and all("\t" in match.string for match in found):
+            return len(found), 0
+        return len(found), -sum(match.start() for match in found)
+
+    usual = max("\t,;", key=score)
+    if score(usual)[0] * 2 > len(sample):
+        return usual
+    return max((usual, *"|，；=＝：:、\u3000 "), key=lambda separator: score(separator)[0])
+
+
+def _quoted_rows(numbered: list[Line], separator: str, name: str) -> Iterator[Row]:
+    remaining = iter(numbered)
+    for line in remaining:
+        if COMMENT.match(line.text):
+            continue
+        if '"' not in line.text:
+            yield Row(line.place, _split(line.text) if separator == "\t" else _split_at(line.text, separator))
+        elif separator == "\t" and "\t" not in line.text and _TOOLS.search(line.text):
+            yield Row(line.place, _split(line.text))
+        else:
+            record = _record(line, remaining, separator)
+            try:
+                yield Row(line.place, next(csv.reader(record, delimiter=separator, skipinitialspace=True, strict=True)))
+            except (csv.Error, ValueError) as error:
+                raise FileError(f"{name} has a stray quotation mark on {line.place}. Close or remove it.") from error
+
+
+def _record(first: Line, remaining: Iterator[Line], separator: str) -> Iterator[str]:
+    """The reader takes further lines only while a quoted cell is open."""
+    padding = re.compile(f'(?<=") +(?={re.escape(separator)}|$)')
+    yield padding.sub("", first.text) + "\n"
+    for line in remaining:
+        yield line.text + "\n"
+
+
+def _split_at(line: str, separator: str) -> list[str]:
+    return line.split(None, 2) if separator.isspace() else line.split(separator)
+
+
+def _split(line: str) -> list[str]:
+    if arrow := _ARROW.search(line):
+        source, (target, *note) = line[: arrow.start()].strip(), _NOTE.split(line[arrow.end() :].strip(), 1)
+        # Otherwise the arrow is inside a column, as in `上→下<TAB>从上到下`.
+        if not _COLUMNS.search(source) and not _COLUMNS.search(target.strip()):
+            return [source, target, *note]
+    return line.split("\t") if "\t" in line else _COLUMNS.split(line.strip())
+
+
+def _text(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell

@@ -1,0 +1,1 @@
+"""Markdown: `blocks` finds the text of each line, and `spans` the markup inside it."""

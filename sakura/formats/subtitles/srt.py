@@ -1,0 +1,101 @@
+"""SubRip, and WebVTT, which grew out of it."""
+
+import html
+import re
+from collections.abc import Iterator
+from typing import ClassVar
+
+from sakura.formats.base import Line, clean, lines
+from sakura.formats.inline import Inline, Mark, pair_up, write
+from sakura.formats.subtitles.base import Subtitles
+
+_TAG_NAME = re.compile(r"</?([A-Za-z]*)")
+
+
+class Srt(Subtitles):
+    format = "srt"
+    suffixes: ClassVar[tuple[str, ...]] = (".srt",)
+    _example = "00:00:01,000 --> 00:00:03,000"
+
+    _TIMING = re.compile(r"\s*-?\d+[:：][\d:：,.，]+\s*[-–—]{1,3} ?>\s*-?\d+[:：]")
+    _TAG = re.compile(r"(</?[A-Za-z][^<>\n]*>|<\d[\d:.]+:[\d.]+>|\{\\[^{}\n]*\})")
+    _RUBY = re.compile(r"<(r[tp])\b[^<>]*>[^<>]*(?:</\1>)?|</?(?:ruby|rb)\b[^<>]*>")
+    _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
+
+    def _cues(self) -> Iterator[tuple[int, int, str, str]]:
+        numbered = list(lines(self._text))
+        timings = [index for index, line in enumerate(numbered) if self._TIMING.match(line.text)]
+        for number, (timing, following) in enumerate(zip(timings, [*timings[1:], None], strict=False), 1):
+            body = self._body(numbered[timing + 1 : following], last=following is None)
+            start, end = (body[0].start, body[-1].end) if body else (0, 0)
+            voice = self._VOICE.search(self._text, start, end)
+            yield start, end, f"cue {number}, line {numbered[timing].number + 1}", voice[1].strip() if voice else ""
+
+    def _body(self, following: list[Line], last: bool) -> list[Line]:
+        """Players read up to the next cue's number, whether blank lines are missing or too many."""
+        body = [line for line in following if line.text.strip()]
+        return body[:-1] if body and not last and body[-1].text.strip("\ufeff \t").isdecimal() else body
+
+    def _read(self, cue: str) -> Inline[str]:
+        text = "\n".join(line for line in self._RUBY.sub("", clean(cue)).split("\n") if line.strip())
+        tokens: list[str | Mark[str]] = []
+        timed = False
+        for index, piece in enumerate(self._TAG.split(text)):
+            if index % 2 == 0:
+                tokens.append(self._unescape(piece))
+            elif piece[1] == "/" or piece[1].isalpha():
+                tokens.append(Mark("close" if piece[1] == "/" else "open", piece))
+            else:
+                tokens.append(Mark("atom", piece))
+                timed = timed or piece[0] == "<"
+        return Inline(pair_up(tokens, _tag_name), timed)
+
+    def _unescape(self, text: str) -> str:
+        return text
+
+    def _escape(self, text: str) -> str:
+        # The format has no escapes, so what a player would take for markup gets its full-width twin.
+        text = re.sub(r"<(?=[A-Za-z/])", "＜", text).replace("{\\", "｛\\")
+        return re.sub(r"(?<=[-–—])( ?)>", r"\1＞", text)
+
+    def _write(self, index: int, original: str, translation: str, bilingual: bool) -> str:
+        inline = self._read(original)
+        tokens = [*inline.head, *inline.fill(translation), *inline.tail]
+        if bilingual:
+            # Positions and times are given once, on the source.
+            tokens = [token for token in tokens if isinstance(token, str) or token.role != "atom"]
+        # A blank line would end the cue, and some players drop one that has no text.
+        written = [line for line in write(tokens, self._escape).split("\n") if line.strip()] or ["\u200b"]
+        return self._newline.join([original, *written] if bilingual else written)
+
+
+class Vtt(Srt):
+    format = "vtt"
+    suffixes = (".vtt",)
+    _example = "00:01.000 --> 00:03.000"
+
+    _ENTITY = re.compile(r"&#?\w{1,32};")
+
+    def _may_be_empty(self) -> bool:
+        return self._text.startswith("WEBVTT")
+
+    def _body(self, following: list[Line], last: bool) -> list[Line]:
+        """After a blank line come notes, styles and the next cue's name."""
+        body: list[Line] = []
+        for line in following:
+            if line.text.strip():
+                body.append(line)
+            elif body or not line.text:
+                break
+        return body
+
+    def _unescape(self, text: str) -> str:
+        return self._ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+
+    def _escape(self, text: str) -> str:
+        return html.escape(text, quote=False)
+
+
+def _tag_name(tag: str) -> str:
+    match = _TAG_NAME.match(tag)
+    return match[1].lower() if match else ""
