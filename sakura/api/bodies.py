@@ -1,27 +1,76 @@
-"""Read a request's JSON body into its type."""
+"""Declare what a route takes. One declaration both checks a request and describes it in /openapi.json."""
 
-from typing import TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any
 
 from flask import request
+from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, ValidationError
 
 from sakura.errors import BadRequest
 
-Body = TypeVar("Body", bound=BaseModel)
+View = Callable[..., ResponseReturnValue]
 
 MAX_BODY = 4 * 1024 * 1024
 """Bytes in a request, unless its route sets `request.max_content_length`."""
 
 
-def read_body(kind: type[Body]) -> Body:
-    """The content type is not looked at: some relays send none."""
+def json_body(kind: type[BaseModel], max_bytes: int | None = None) -> Callable[[View], View]:
+    """Pass the view its JSON body as `body`. The content type is not looked at: some relays send none."""
+
+    def read() -> BaseModel:
+        if max_bytes:
+            request.max_content_length = max_bytes
+        with as_bad_request():
+            return kind.model_validate_json(request.get_data().removeprefix(b"\xef\xbb\xbf"))
+
+    return _passing("body", kind, read)
+
+
+def query_string(kind: type[BaseModel]) -> Callable[[View], View]:
+    """Pass the view its query string as `query`."""
+
+    def read() -> BaseModel:
+        with as_bad_request():
+            return kind.model_validate(request.args.to_dict())
+
+    return _passing("query", kind, read)
+
+
+def operation(**fields: Any) -> Callable[[View], View]:
+    """Add to a route's OpenAPI operation what no type says, such as the `requestBody` of an upload."""
+
+    def decorate(view: View) -> View:
+        view.__dict__["operation"] = fields
+        return view
+
+    return decorate
+
+
+@contextmanager
+def as_bad_request() -> Iterator[None]:
+    """Word a failed validation for the client, without quoting its input."""
     try:
-        return kind.model_validate_json(request.get_data().removeprefix(b"\xef\xbb\xbf"))
+        yield
     except ValidationError as error:
         details = error.errors(include_input=False)[:5]
         places = [".".join(map(str, detail["loc"])) for detail in details]
         problems = [
-            f"{place or 'The body'}: {detail['msg'].removeprefix('Value error, ')}."
+            f"{place or 'The request'}: {detail['msg'].removeprefix('Value error, ')}."
             for place, detail in zip(places, details, strict=True)
         ]
         raise BadRequest(" ".join(problems), places[0] or None) from None
+
+
+def _passing(name: str, kind: type[BaseModel], read: Callable[[], BaseModel]) -> Callable[[View], View]:
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def checked(**arguments: Any) -> ResponseReturnValue:
+            return view(**arguments, **{name: read()})
+
+        checked.__dict__[name] = kind
+        return checked
+
+    return decorate

@@ -7,7 +7,7 @@ from typing import Any
 from flask import Blueprint
 from flask.typing import ResponseReturnValue
 
-from sakura.api.bodies import read_body
+from sakura.api.bodies import json_body
 from sakura.api.openai_shapes import ChatShape, CompletionShape, Shape
 from sakura.api.replies import Reply
 from sakura.api.sakurallm import model_info
@@ -21,16 +21,16 @@ def routes(engine: Supervisor) -> Blueprint:
     started = int(time.time())
 
     @blueprint.post("/chat/completions")
-    def chat() -> ResponseReturnValue:
-        body = read_body(ChatRequest)
+    @json_body(ChatRequest)
+    def chat(body: ChatRequest) -> ResponseReturnValue:
         model = engine.model
         prompt = body.prompt or model.profile.chat.render([message.turn() for message in body.messages or ()])
         reply = Reply(engine, [prompt], body.sampling(model.profile.sampling), body.n or 1)
         return _answer(body, reply, ChatShape(model.id))
 
     @blueprint.post("/completions")
-    def completions() -> ResponseReturnValue:
-        body = read_body(CompletionRequest)
+    @json_body(CompletionRequest)
+    def completions(body: CompletionRequest) -> ResponseReturnValue:
         model = engine.model
         reply = Reply(engine, body.prompt, body.sampling(model.profile.sampling), body.n or 1)
         return _answer(body, reply, CompletionShape(model.id))

@@ -6,7 +6,7 @@ from typing import Any
 from flask import Blueprint
 from flask.typing import ResponseReturnValue
 
-from sakura.api.bodies import read_body
+from sakura.api.bodies import json_body
 from sakura.api.replies import Reply
 from sakura.api.schemas import GenerateRequest
 from sakura.api.sse import Events, event_stream
@@ -27,8 +27,7 @@ def model_info(model: Model) -> dict[str, str]:
 def routes(engine: Supervisor) -> Blueprint:
     blueprint = Blueprint("sakurallm", __name__)
 
-    def reply() -> Reply:
-        body = read_body(GenerateRequest)
+    def reply(body: GenerateRequest) -> Reply:
         return Reply(engine, [body.prompt], body.sampling(engine.model.profile.sampling))
 
     @blueprint.get("/v1/chat/model_info")
@@ -41,12 +40,14 @@ def routes(engine: Supervisor) -> Blueprint:
         return {"name": model.name, "version": model.version or "", "quant": model.quant}
 
     @blueprint.post("/api/v1/generate")
-    def generate() -> ResponseReturnValue:
-        return _results(reply().whole()[0])
+    @json_body(GenerateRequest)
+    def generate(body: GenerateRequest) -> ResponseReturnValue:
+        return _results(reply(body).whole()[0])
 
     @blueprint.post("/api/v1/stream/generate")
-    def stream_generate() -> ResponseReturnValue:
-        return event_stream(_one_event(reply()))
+    @json_body(GenerateRequest)
+    def stream_generate(body: GenerateRequest) -> ResponseReturnValue:
+        return event_stream(_one_event(reply(body)))
 
     return blueprint
 
