@@ -1,5 +1,6 @@
 """Settings of how text is translated."""
 
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
@@ -11,3 +12,13 @@ class TranslationOptions(Options):
     """Translation"""
 
     text_length: Annotated[int, Flag("N")] = Field(512, ge=1, description="Characters of source text in a request.")
+    glossary: Annotated[Path | None, Flag("FILE")] = Field(
+        None, description="Names and terms to keep the same, for files and the plain translate routes."
+    )
+    rules: Annotated[Path | None, Flag("FILE")] = Field(
+        None, description="Patterns to protect, and replacements to make before and after translating."
+    )
+    guard: bool = Field(True, description="Check translations, and mend loops, lost lines, codes and terms.")
+    guard_strict: bool = Field(
+        False, description="Check a streamed translation of several lines in full before sending any of it."
+    )

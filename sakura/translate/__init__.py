@@ -1,1 +1,10 @@
 """Batching, glossary matching, checks and repair. This layer knows nothing of HTTP or files."""
+
+from sakura.translate.batching import batches
+from sakura.translate.chat import ChatReply
+from sakura.translate.glossary import Glossary
+from sakura.translate.results import Doubt, Fault, Line, Tally
+from sakura.translate.rules import Rules
+from sakura.translate.translator import Translator
+
+__all__ = ["ChatReply", "Doubt", "Fault", "Glossary", "Line", "Rules", "Tally", "Translator", "batches"]

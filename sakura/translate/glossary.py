@@ -1,0 +1,92 @@
+"""Find a glossary's terms in a text."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from sakura.types import Term
+
+_KATAKANA = re.compile("[ァ-ヺーｦ-ﾟ]{2}")
+_LATIN = re.compile("[A-Za-z0-9Ａ-Ｚａ-ｚ０-９]{2}")
+_KANJI = re.compile("[\u3400-\u9fff々]{2}")
+_SHORT_HIRAGANA = re.compile("[ぁ-ゖ]{1,3}")
+_BEFORE_NAME = re.compile("[^ぁ-ゖ]|[はがをにとのもへで]")
+_AFTER_NAME = re.compile("[^ぁ-ゖ]|[はがをにとのもへ]|さん|ちゃん|くん|さま|たち|から|$")
+
+
+class Match(NamedTuple):
+    start: int
+    end: int
+    term: Term
+    whole: bool
+    """False where it may be part of another word, as ルカ is of イルカ. Such a match is offered, but never forced."""
+
+
+class Glossary:
+    """Terms, indexed for matching. Of two entries for one source, the later wins."""
+
+    def __init__(self, terms: Iterable[Term] = ()) -> None:
+        self.terms = tuple({term.source: term for term in terms if term.source and term.target}.values())
+        if self.terms:
+            import ahocorasick
+
+            # Tools change the width of letters in the text, but not in the glossary.
+            spellings = {unicodedata.normalize("NFKC", term.source): term for term in self.terms}
+            self._index = ahocorasick.Automaton()
+            for spelling, term in (spellings | {term.source: term for term in self.terms}).items():
+                self._index.add_word(spelling, (len(spelling), term))
+            self._index.make_automaton()
+
+    def __len__(self) -> int:
+        return len(self.terms)
+
+    def matches(self, text: str) -> list[Term]:
+        """The terms that occur, each once, in order of first occurrence. Of overlapping ones, the longest wins."""
+        return list(dict.fromkeys(match.term for match in self.find(text)))
+
+    def find(self, text: str) -> list[Match]:
+        if not self.terms:
+            return []
+        found = [(last + 1 - size, last + 1, term) for last, (size, term) in self._index.iter(text)]
+        taken = bytearray(len(text))
+        matches = []
+        for start, end, term in sorted(found, key=lambda hit: (hit[0] - hit[1], hit[0])):
+            if not any(taken[start:end]):
+                taken[start:end] = b"\1" * (end - start)
+                matches.append((start, end, term))
+        return [Match(start, end, term, _whole(text, start, end, taken)) for start, end, term in sorted(matches)]
+
+    def required(self, text: str) -> list[Term]:
+        """The terms that a translation of `text` has to use."""
+        return list(dict.fromkeys(match.term for match in self.find(text) if match.whole))
+
+    def substitute(self, text: str, only: Collection[Term] | None = None) -> str:
+        """Write the terms' targets into the source, for the model to copy."""
+        for start, end, term, whole in reversed(self.find(text)):
+            if whole and (only is None or term in only):
+                text = text[:start] + targets(term)[0] + text[end:]
+        return text
+
+
+def targets(term: Term) -> list[str]:
+    """The renderings that obey a term, the preferred one first."""
+    if "/" in term.source:  # Then the slash is part of the name.
+        return [term.target]
+    return [target.strip() for target in term.target.split("/") if target.strip()] or [term.target]
+
+
+def obeyed(term: Term, translation: str) -> bool:
+    return any(target in translation for target in targets(term))
+
+
+def _whole(text: str, start: int, end: int, taken: bytearray) -> bool:
+    # Where another term adjoins, as in a given name and a surname, there is a boundary between words.
+    edges = [text[start - 1 : start + 1]] if start and not taken[start - 1] else []
+    edges += [text[end - 1 : end + 1]] if end < len(text) and not taken[end] else []
+    scripts = (_KATAKANA, _LATIN, _KANJI) if end - start == 1 else (_KATAKANA, _LATIN)
+    if any(script.match(edge) for edge in edges for script in scripts):
+        return False
+    if _SHORT_HIRAGANA.fullmatch(text, start, end):
+        return bool((not start or _BEFORE_NAME.match(text, start - 1)) and _AFTER_NAME.match(text, end))
+    return True

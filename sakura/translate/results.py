@@ -1,0 +1,63 @@
+"""What a translation comes back as, and the counts of what the guard did."""
+
+import threading
+from collections import Counter
+from collections.abc import Collection
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Fault(StrEnum):
+    """What can be wrong with a translation. Replies, stored jobs and metrics carry these values."""
+
+    FAILED = "failed"
+    EMPTY = "empty"
+    LOOP = "loop"
+    CUT = "cut"
+    LINES = "lines"
+    CODE = "code"
+    LENGTH = "length"
+    KANA = "kana"
+    TERM = "term"
+
+
+class Doubt(NamedTuple):
+    """A warning: a fault that could not be mended."""
+
+    kind: Fault
+    message: str
+    line: int | None = None
+    """In a chat reply, the source line that it concerns, counted from 1."""
+
+
+class Line(NamedTuple):
+    """One text and its translation."""
+
+    source: str
+    text: str
+    warnings: tuple[Doubt, ...] = ()
+    untranslated: bool = False
+    """Whether `text`, or a part of it, is still the source, because no usable reply came."""
+
+
+class Tally:
+    """Running totals for any number of threads. A fault is counted once for each line or reply that had it."""
+
+    def __init__(self) -> None:
+        self.found = Counter(dict.fromkeys(Fault, 0))
+        self.mended = Counter(dict.fromkeys(Fault, 0))
+        self.left = Counter(dict.fromkeys(Fault, 0))
+        self.retries = 0
+        self.discarded_tokens = 0
+        self._lock = threading.Lock()
+
+    def count(self, found: Collection[Fault], left: Collection[Fault] = ()) -> None:
+        with self._lock:
+            self.found.update({*found, *left})
+            self.mended.update(set(found) - set(left))
+            self.left.update(set(left))
+
+    def spend(self, retries: int, discarded_tokens: int) -> None:
+        with self._lock:
+            self.retries += retries
+            self.discarded_tokens += discarded_tokens
