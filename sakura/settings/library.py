@@ -1,7 +1,36 @@
 """Settings of where models come from, and how much memory they may take."""
 
-from sakura.settings.base import Options
+import re
+from typing import Annotated, Any
+
+from pydantic import Field, field_validator
+
+from sakura.settings.base import Flag, Options
+
+_SIZE = re.compile(r"\s*([\d.]+)\s*([gm])(?:i?b)?\s*", re.IGNORECASE)
+_MOST_RESERVE = 200
 
 
 class LibraryOptions(Options):
     """Downloads and memory"""
+
+    yes: Annotated[bool, Flag(aliases=("-y",))] = Field(
+        False, description="Download what is needed, a model or llama.cpp, without asking."
+    )
+    reserve_vram: Annotated[float, Flag("GIB", backends=("llamacpp", "vllm"))] = Field(
+        0, ge=0, description="GPU memory to leave free, as for a game started later: GiB, or a size such as 1500M."
+    )
+
+    @field_validator("reserve_vram", mode="before")
+    @classmethod
+    def _read_unit(cls, size: Any) -> Any:
+        if isinstance(size, str) and (found := _SIZE.fullmatch(size)):
+            return float(found[1]) / (1024 if found[2] in "mM" else 1)
+        return size
+
+    @field_validator("reserve_vram")
+    @classmethod
+    def _check_unit(cls, size: float) -> float:
+        if size > _MOST_RESERVE:
+            raise ValueError(f"it counts GiB; for MiB, write {size:g}M")
+        return size
