@@ -3,7 +3,7 @@
 from flask import Flask
 from flask.json.provider import DefaultJSONProvider
 
-from sakura.api import errors, openai, sakurallm, status
+from sakura.api import routes
 from sakura.api.auth import Credentials
 from sakura.api.bodies import MAX_BODY
 from sakura.infers.supervisor import Supervisor
@@ -19,9 +19,5 @@ def create_app(engine: Supervisor, settings: Settings, credentials: Credentials)
     app = Flask("sakura", static_folder=None)
     app.json = _Json(app)
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY
-    app.before_request(credentials.require)
-    errors.register(app)
-    app.register_blueprint(openai.routes(engine), url_prefix="/v1")
-    app.register_blueprint(sakurallm.routes(engine))
-    app.register_blueprint(status.routes(engine))
+    routes.register(app, engine, settings, credentials)
     return app

@@ -1,0 +1,39 @@
+"""Our settings as vLLM's command line, which its own parser then checks and converts."""
+
+import json
+from typing import Any
+
+from sakura.infers.tokens import default_context
+from sakura.models.identity import Model
+from sakura.settings import Settings
+
+
+def command_line(settings: Settings, model: Model) -> list[str]:
+    # vLLM detects the method from config.json alone, and may then choose a faster kernel than the name would.
+    undeclared = model.quantization and "quantization_config" not in model.config
+    ours: dict[str, Any] = {
+        "model": str(model.path or model.source),
+        "revision": settings.revision,
+        "trust_remote_code": settings.trust_remote_code or None,
+        "tensor_parallel_size": settings.tensor_parallel_size,
+        "enforce_eager": settings.enforce_eager or None,
+        "gpu_memory_utilization": settings.gpu_memory_utilization,
+        "max_model_len": settings.max_model_len or default_context(model),
+        "max_num_seqs": settings.max_concurrency,
+        "dtype": settings.dtype,
+        "quantization": settings.quantization
+        or (model.quantization.method if model.quantization and undeclared else None),
+    }
+    return [word for name, value in (ours | settings.engine_args).items() for word in _words(name, value)]
+
+
+def _words(name: str, value: Any) -> list[str]:
+    flag = name if name.startswith("-") else f"--{name}"
+    if isinstance(value, str) and value.lower() in ("true", "false") and "." not in name:
+        value = value.lower() == "true"  # As a variable gives it.
+    if value is None:
+        return []
+    if isinstance(value, bool):
+        return [flag if value else f"--no-{name}"]
+    values = value if isinstance(value, list) else [value]
+    return [flag, *(item if isinstance(item, str) else json.dumps(item) for item in values)]

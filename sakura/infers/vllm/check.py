@@ -1,0 +1,100 @@
+"""What would stop vLLM from starting, found without importing it."""
+
+import sys
+from collections.abc import Iterator
+
+from sakura.errors import Problems
+from sakura.infers.hf.files import weight_files
+from sakura.infers.vllm import source
+from sakura.infers.vllm.sizing import sized_by_hand
+from sakura.models.identity import Model
+from sakura.settings import Settings
+from sakura.settings.sources import suggestion
+
+_LARGEST_SPLIT = 16
+
+
+def check_installation(settings: Settings) -> list[str]:
+    package = source.package_folder()
+    if package is None and sys.platform == "win32":
+        return ["--vllm needs vLLM, which does not run on Windows. Leave it out to use transformers, or use WSL."]
+    if package is None:
+        return ["--vllm needs vLLM, which is not installed. Run `pip install -r requirements.vllm.txt`."]
+    if not settings.engine_args:
+        return []
+    known = source.engine_flags(package)
+    problems = []
+    for key in settings.engine_args:
+        name = key.partition(".")[0]
+        name = name if name.startswith("-") else name.replace("-", "_")
+        if name in Settings.model_fields or name == "model":
+            problems.append(f"{name} is a setting of this server, so it cannot go in engine_args. Set it by itself.")
+        elif known and name not in known and name.removeprefix("no_") not in known:
+            hint = suggestion(name, [*known, *Settings.model_fields]) or " Leave it out."
+            flag = key if key.startswith("-") else f"--{key}"
+            problems.append(f"{flag} is neither a flag of this server nor an engine argument of this vLLM.{hint}")
+    return problems
+
+
+def check_model(settings: Settings, model: Model) -> list[str]:
+    problems = Problems([*_architecture(model), *_quantization(model)])
+    problems += _tensor_parallel(settings.tensor_parallel_size, model)
+    if settings.reserve_vram and (reason := sized_by_hand(settings, model)):
+        problems.append(f"--reserve_vram cannot be worked out beside {reason}. Use --gpu_memory_utilization instead.")
+    if model.path and "load_format" not in settings.engine_args:
+        with problems:
+            weight_files(model.path, model)
+    return problems
+
+
+def _architecture(model: Model) -> Iterator[str]:
+    package = source.package_folder()
+    dropped = source.dropped_architectures(package) if package else {}
+    for architecture in model.config.get("architectures") or ():
+        if architecture in dropped:
+            yield (
+                f"{model.name} is a {architecture}, which vLLM dropped after {dropped[architecture]}. Install "
+                "requirements.vllm-legacy.txt, or install requirements.legacy.txt and leave --vllm out."
+            )
+
+
+def _quantization(model: Model) -> Iterator[str]:
+    packing = model.quantization
+    if packing is None or packing.method not in ("gptq", "awq"):
+        return
+    fix = "Leave --vllm out to run it on transformers."
+    if packing.bits not in ((4, 8) if packing.method == "gptq" else (4,)):
+        yield f"{model.name} is {packing.bits}-bit {packing.method.upper()}, which vLLM cannot run. {fix}"
+    if packing.method == "gptq" and source.release() >= (0, 32):
+        if packing.act_order and packing.group_size != -1:
+            yield f"{model.name} is GPTQ with desc_act true, but vLLM needs it false. {fix}"
+        if not packing.symmetric:
+            yield f"{model.name} is GPTQ with sym false, but vLLM needs it true. {fix}"
+
+
+def _tensor_parallel(size: int, model: Model) -> Iterator[str]:
+    obstacle = _obstacle(size, model) if size > 1 else None
+    if obstacle:
+        sizes = [str(other) for other in range(1, _LARGEST_SPLIT + 1) if other == 1 or not _obstacle(other, model)]
+        yield (
+            f"--tensor_parallel_size {size} does not divide {model.name}: {obstacle}. "
+            f"Sizes that do: {', '.join(sizes)}."
+        )
+
+
+def _obstacle(size: int, model: Model) -> str | None:
+    config = model.config
+    heads, intermediate = config.get("num_attention_heads") or 0, config.get("intermediate_size") or 0
+    kv_heads = config.get("num_key_value_heads") or heads
+    if heads % size:
+        return f"its {heads} attention heads are not a multiple of {size}"
+    if kv_heads % size and size % kv_heads:
+        return f"its {kv_heads} key-value heads are neither a multiple nor a divisor of {size}"
+    packing = model.quantization
+    group = max(packing.group_size, 1) if packing and packing.method in ("gptq", "awq") else 1
+    attention = heads * config["head_dim"] if config.get("head_dim") else config.get("hidden_size") or 0
+    for label, width in (("intermediate size", intermediate), ("attention width", attention)):
+        if width % (group * size):
+            factor = f"group size {group} x {size}" if group > 1 else size
+            return f"its {label} {width} is not a multiple of {factor}"
+    return None
