@@ -11,15 +11,19 @@ _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _CANDIDATES = (*_UNICODE, "cp932", "euc-jp", "gb18030")
 
 
+def guess_encoding(data: bytes) -> str:
+    import chardet
+
+    guess = chardet.detect(data, include_encodings=_CANDIDATES, no_match_encoding="utf-8", max_bytes=1 << 20)
+    return (guess["encoding"] or "utf-8").lower()
+
+
 def decode(data: bytes, name: str, encoding: str | None = None) -> str:
     """The text of the file called `name`, without a byte order mark and with its line ends as they are."""
     if encoding is None:
-        import chardet
-
-        guess = chardet.detect(data, include_encodings=_CANDIDATES, no_match_encoding="utf-8", max_bytes=1 << 20)
-        encoding = (guess["encoding"] or "utf-8").lower()
+        encoding = guess_encoding(data)
         if encoding not in _UNICODE:
-            log.info("Reading %s as %s. If that is wrong, set --encoding.", name, encoding)
+            log.warning("Reading %s as %s. If that is wrong, set --encoding.", name, encoding)
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except UnicodeError as error:

@@ -1,6 +1,7 @@
 """An EPUB as a document. Pages are parsed one at a time, and again to render, so that no tree stays in memory."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from sakura.formats.epub.writing import write_run
 from sakura.formats.inline import Inline
 
 _MIMETYPE = b"application/epub+zip"
+_NUMBER = re.compile(r"\d[\d.．–-]*\s+")
 
 
 class _Found(NamedTuple):
@@ -21,6 +23,19 @@ class _Found(NamedTuple):
     rank: int
     """Of those with the same words, the lowest is translated for all."""
     codes: Inline[xml.Element] | None
+
+
+class _Use(NamedTuple):
+    """Where a run of the book gets its translation."""
+
+    segment: int
+    codes: Inline[xml.Element] | None
+    """The segment's codes, if this run lacks that markup."""
+    number: str
+    """What this run has in front of the segment's text."""
+
+    def adapt(self, translation: str) -> str:
+        return self.number + (self.codes.without_codes(translation) if self.codes else translation)
 
 
 class Epub(Document):
@@ -44,10 +59,9 @@ class Epub(Document):
                 indexes[id(item)] = len(self.segments)
                 self.segments.append(item.segment)
         self._uses = [
-            (indexes[id(stand_in)], None if item.codes else stand_in.codes)
+            _Use(indexes[id(stand_in)], None if item.codes else stand_in.codes, _number(item, stand_in))
             for item, stand_in in zip(found, stand_ins, strict=True)
         ]
-        """For each run of the book: its segment's index, and the codes to take out of the translation."""
 
     def _runs(self, member: str, root: xml.Element) -> Iterator[Run]:
         if member == self._package.path:
@@ -94,9 +108,9 @@ class Epub(Document):
             root = package.parse(member)
             translated = False
             for run in list(self._runs(member, root)):
-                index, codes = next(uses)
-                if (translation := translations[index]) is not None:
-                    write_run(run, codes.without_codes(translation) if codes else translation, bilingual, language)
+                use = next(uses)
+                if (translation := translations[use.segment]) is not None:
+                    write_run(run, use.adapt(translation), bilingual, language)
                     translated = True
             if member == package.path:
                 layout.set_package_language(root, language)
@@ -114,5 +128,15 @@ class Epub(Document):
 
 def _stand_in(item: _Found, originals: dict[str, _Found]) -> _Found:
     """What is translated in the item's place. One with markup of its own needs the same codes."""
+    # A heading is often numbered where its entry in the contents is not, or the reverse.
+    if item.key and item.codes is None and (number := _NUMBER.match(item.segment.text)):
+        bare = originals.get("".join(item.segment.text[number.end() :].split()))
+        if bare and not _NUMBER.match(bare.segment.text) and bare.segment.kind != "text":
+            return bare
     original = originals.get(item.key, item)
     return original if item.codes is None or item.segment.text == original.segment.text else item
+
+
+def _number(item: _Found, stand_in: _Found) -> str:
+    number = _NUMBER.match(item.segment.text) if item.key != stand_in.key else None
+    return number[0] if number else ""

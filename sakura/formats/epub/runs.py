@@ -22,6 +22,7 @@ _RUBY = frozenset({"ruby", "rb", "rbc"})
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _NOT_FOR_READERS = frozenset({"koboSpan", "tcy"})
 _SOURCE_BREAK = re.compile(r"(?<![ \t\r\n])[ \t]*+[\r\n][ \t\r\n]*")
+_EDITORS_NOTE = re.compile(r"［＃[^［］]*］")
 _EPUB_TYPE = "{http://www.idpf.org/2007/ops}type"
 
 
@@ -149,7 +150,7 @@ class _Reader:
         note = name in ("a", "sup", "sub") or link
         if name in _OPAQUE or element.get("translate") == "no" or "noteref" in element.get(_EPUB_TYPE, ""):
             self.tokens.append(Mark("atom", element, word=bool(text) and not note and name != "svg", link=link))
-        elif not text.strip() or (note and not translatable(text)):
+        elif not text.strip() or (note and not translatable(text)) or _EDITORS_NOTE.fullmatch(text):
             self.tokens.append(Mark("atom", element, hidden=not text and _is_anchor(element), link=link))
         else:
             last = self.tokens[-1] if self.tokens else ""
@@ -176,6 +177,6 @@ def _is_same_style(first: Element, second: Element) -> bool:
 
 
 def _unwrap(gap: re.Match[str]) -> str:
-    """A line break in the file is a space between Latin words, and nothing beside Japanese."""
+    """A line break in the file is a space beside a Latin word, and nothing within Japanese."""
     sides = gap.string[max(gap.start() - 1, 0) : gap.start()] + gap.string[gap.end() : gap.end() + 1]
-    return " " if sides and sides.isascii() else ""
+    return " " if sides and (sides.isascii() or re.search("[0-9A-Za-z]", sides)) else ""

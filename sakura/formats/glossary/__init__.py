@@ -12,6 +12,7 @@ from sakura.formats.glossary.table import Entry, read_table
 from sakura.formats.glossary.workbook import read_workbook
 from sakura.formats.limits import MAX_GLOSSARY_BYTES, check_size, read_file
 from sakura.types import Term
+from sakura.utils.decoding import guess_encoding
 
 __all__ = ["GLOSSARY_SUFFIXES", "parse_glossary", "read_glossary", "write_glossary"]
 
@@ -52,6 +53,10 @@ def _entries(data: bytes, name: str, encoding: str | None) -> list[Entry]:
         raise FileError(f"{name} is an old Excel workbook or has a password. Save it as .xlsx or CSV, without one.")
     if suffix == ".xlsx" or data.startswith(b"PK\x03\x04"):
         return read_workbook(data, name)
+    # The two have their kana in the same place, and a list of names holds little else. A wrong guess would put
+    # nonsense into every name of the book.
+    if encoding is None and guess_encoding(data) == "euc-jp":
+        raise FileError(f"{name} could be GBK or EUC-JP. Save it as UTF-8, or set --encoding gbk or --encoding euc-jp.")
     text = Source({name: data}, encoding).text
     if text.strip() and (suffix == ".json" or looks_like_json(text)):
         return read_objects(text, name)

@@ -49,6 +49,7 @@ def _lines(header: list[str], rows: _Table) -> str:
         if more := list(zip(header[3:], row[3:], strict=True)):
             written.append("// " + "; ".join(f"{heading}: {cell}" for heading, cell in more))
         cells = [str(cell) for cell in row[: 3 if row[2] else 2]]
+        cells = [f"'{cell}" if cell.startswith("'") and FORMULA.match(cell) else cell for cell in cells]
         if COMMENT.match(cells[0]) or any(cell.startswith('"') for cell in cells):
             cells = ['"' + cell.replace('"', '""') + '"' for cell in cells]
         written.append("\t".join(cells))

@@ -52,7 +52,7 @@ def _sheets(data: bytes) -> list[list[Row]]:
                     for number, values in enumerate(cells, 1)
                     if values.count(None) < len(values)
                 ]
-                sheets.append([row for row in rows if any(row.cells) and not row.cells[0].startswith("//")])
+                sheets.append([row for row in rows if any(row.cells)])
         book.close()
     return [rows for rows in sheets if rows]
 

@@ -1,0 +1,149 @@
+import csv
+import io
+
+import openpyxl
+import pytest
+
+from sakura.errors import FileError
+from sakura.formats.glossary import GLOSSARY_SUFFIXES, parse_glossary, read_glossary, write_glossary
+from sakura.types import Term
+from tests.formats.builders import pack, unpack
+
+TERMS = [Term("ソラ", "索拉", "女性"), Term("聖剣", "圣剑/神剑")]
+
+
+def workbook(*sheets):
+    book = openpyxl.Workbook()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    packed = io.BytesIO()
+    book.save(packed)
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ソラ\t索拉\t女性\n聖剣\t圣剑/神剑\n",
+        "ソラ    索拉    女性\r聖剣    圣剑/神剑",
+        "ソラ->索拉 #女性\r\n聖剣->圣剑/神剑\r\n",
+        "ソラ => 索拉 ＃女性\n聖剣\t圣剑/神剑",
+        "// a->b\n\\\\ c\td\n# 人名, 地名\nソラ → 索拉#女性\n\n  \n====\n聖剣->圣剑/神剑",
+        "ソラ,索拉,女性\n聖剣,圣剑/神剑,",
+        '"ソラ" , "索拉" , "女性"\n"聖剣", "圣剑/神剑"',
+        "sep=;\nソラ;索拉;女性\n聖剣;圣剑/神剑",
+        "ソラ，索拉，女性\n聖剣，圣剑/神剑",
+        "ソラ　索拉　女性\n聖剣 圣剑/神剑",
+        "术语表\n\n原文,译文,描述\n,,\nソラ,索拉,女性\n聖剣,圣剑/神剑,\n未訳,,",
+        "第一卷术语,,\nソラ,索拉,女性\n聖剣,圣剑/神剑,",
+        "Exported;2025-01-01\nNote;Target Text;SOURCE (ja)\n女性;索拉;ソラ\n;圣剑/神剑;聖剣",
+        "No\t日本語\t中国語\t備考\n1\tソラ\t索拉\t女性\n2\t聖剣\t圣剑/神剑",
+        "1,ソラ,索拉,女性\n2,聖剣,圣剑/神剑,",
+        "| 原文 | 譯文 | 備註 |\n|---|---|---|\n| ソラ | 索拉 | 女性 |\n| 聖剣 | 圣剑/神剑 | |",
+        '[{"src":"ソラ","dst":"索拉","info":"女性","regex":false},{"src":"聖剣","dst":"圣剑/神剑","info":null},{}]',
+        '{"ソラ":["索拉","女性"],"聖剣":"圣剑/神剑"}',
+        '{"on":true,"data":[{"SRC":"ソラ","DST":"索拉","info":"女性"},{"src":"聖剣","dst":"圣剑/神剑"}]}',
+    ],
+)
+@pytest.mark.parametrize("name", ["g.txt", "G.CSV"])
+def test_every_way_of_writing_gives_the_same_terms(text, name):
+    assert parse_glossary(text.encode(), name) == TERMS
+
+
+@pytest.mark.parametrize(
+    ("text", "term"),
+    [
+        ("上→下\t从上到下", Term("上→下", "从上到下")),
+        ("A, B\t甲, 乙\t旧->新", Term("A, B", "甲, 乙", "旧->新")),
+        ("ソラ,索拉,旧->新", Term("ソラ", "索拉", "旧->新")),
+        ("ソラ->索拉 #女性,主角", Term("ソラ", "索拉", "女性,主角")),
+        ('"勇者"様\t勇者大人', Term('"勇者"様', "勇者大人")),
+        ('ソラ,索拉,"一\n// 二"', Term("ソラ", "索拉", "一 // 二")),
+        ("#タグ->#标签", Term("#タグ", "#标签")),
+        ("日本語,日语", Term("日本語", "日语")),
+    ],
+)
+def test_separators_inside_a_term(text, term):
+    assert parse_glossary(text.encode(), "g.txt") == [term]
+
+
+@pytest.mark.parametrize(
+    "above", [[], [["src", "dst", "info"]], [["术语表"], [], ["原文", "译文", "描述"], []], [["Glossary"]]]
+)
+@pytest.mark.parametrize("margin", [[], [None]])
+def test_workbooks(above, margin):
+    rows = [margin + row for row in [*above, ["ソラ ", "索拉", "女性"], [], ["聖剣", "圣剑/神剑"], [7.0, 7]]]
+    assert parse_glossary(workbook(rows, [["说明"]]), "g.XLSX") == [*TERMS, Term("7", "7")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
+def test_a_short_glossary_is_read_rightly_or_refused(encoding):
+    data = "ソラ->索拉\nルカ->卢卡\n".encode(encoding)
+    if encoding == "gbk":
+        with pytest.raises(FileError, match="--encoding gbk"):
+            parse_glossary(data, "g.txt")
+    terms = parse_glossary(data, "g.txt", "gbk" if encoding == "gbk" else None)
+    assert terms == [Term("ソラ", "索拉"), Term("ルカ", "卢卡")]
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ('[{"src":"ソラ","dst":"索拉"},{"src":"ル.+","dst":"卢","regex":true}]', "regular expressions (entry 2)"),
+        ("ソラ->空\nソラ->索拉", "second translation (line 2)"),
+        ("ソラ->索拉\nルカ", "first on line 2"),
+    ],
+)
+def test_what_is_left_out_is_reported(text, warning, caplog):
+    assert parse_glossary(text.encode(), "g.txt") == [Term("ソラ", "索拉")]
+    assert warning in caplog.text
+
+
+def test_terms_without_a_target_can_be_kept():
+    assert parse_glossary("ソラ,索拉\nルカ,\nソラ,".encode(), "g.csv", keep_empty=True) == [
+        Term("ソラ", "索拉"),
+        Term("ルカ", ""),
+    ]
+
+
+REFUSED = {
+    "no translation beside": ("g.txt", "ソラ\nルカ".encode()),
+    "quotation mark on line 2": ("g.csv", 'ソラ,索拉\nルカ,"卢卡\n猫,猫'.encode()),
+    "not a glossary at entry 1": ("g.json", b'[{"a": 1}]'),
+    "not valid JSON": ("g.json", b"{"),
+    "old Excel workbook or has a password": ("g.xlsx", b"\xd0\xcf\x11\xe0"),
+    "not a readable Excel": ("g.xlsx", pack({"a": "b"})),
+    "XML entities": ("g.xlsx", pack(unpack(workbook([["a", "b"]])) | {"xl/workbook.xml": "<!DOCTYPE a []><a/>"})),
+    "more than 32 MB": ("g.xlsx", pack({"a": bytes(33 << 20)})),
+}
+
+
+@pytest.mark.parametrize("cause", REFUSED)
+def test_a_bad_glossary_is_refused_with_the_cause(cause):
+    name, data = REFUSED[cause]
+    with pytest.raises(FileError, match=cause):
+        parse_glossary(data, name)
+
+
+AWKWARD = [Term("=1+1", "@甲", "-乙"), Term("'=a", '"b"', "c,d;e"), Term("//x", "007"), Term("a->b", "#N/A"), *TERMS]
+
+
+@pytest.mark.parametrize("suffix", GLOSSARY_SUFFIXES)
+@pytest.mark.parametrize("extra", [None, {"count": [3] * 6, "sample": ["=朝\nだ"] * 6}])
+def test_an_export_reads_back(suffix, extra, tmp_path):
+    path = tmp_path / f"用語 集{suffix}"
+    path.write_bytes(write_glossary(AWKWARD, path.name, extra))
+    assert read_glossary(path) == AWKWARD
+
+
+def test_text_stays_text_in_spreadsheets():
+    sheet = openpyxl.load_workbook(io.BytesIO(write_glossary(AWKWARD, "g.xlsx"))).active
+    assert {cell.data_type for row in sheet for cell in row if cell.value} == {"s"}
+    rows = list(csv.reader(io.StringIO(write_glossary(AWKWARD, "g.csv").decode("utf-8-sig"))))
+    assert rows[1] == ["'=1+1", "'@甲", "'-乙"]
+
+
+def test_the_tools_text_form():
+    assert write_glossary(TERMS, "g.txt").decode() == "ソラ\t索拉\t女性\n聖剣\t圣剑/神剑\n"
