@@ -22,11 +22,19 @@ _TOOLS = os.pathsep.join([str(ROOT / ".tools" / "bin"), str(ROOT / ".tools" / "L
 
 def missing(what):
     """Skip the test by name, except in CI, where everything must be there."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed; scripts/test installs it")
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(
+        f"{what} is not installed; scripts/test or scripts/test-full installs it"
+    )
 
 
 def program(name):
     return shutil.which(name, path=_TOOLS) or shutil.which(name) or missing(name)
+
+
+def venv_python(name):
+    """The Python of another of the checkout's environments."""
+    python = ROOT / name / "bin" / "python"
+    return python if python.exists() else missing(name)
 
 
 def free_port():

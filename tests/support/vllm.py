@@ -6,14 +6,13 @@ import warnings
 from functools import cache
 from pathlib import Path
 
-from tests.support.programs import ROOT, missing
+from tests.support.programs import venv_python
 
 _HAS_KERNEL = "import torch; print(bool(torch.cpu.get_capabilities().get('avx512_f')))"
 
 
-def vllm_python(venv=".venv-vllm"):
-    python = ROOT / venv / "bin" / "python"
-    return python if python.exists() else missing(f"vLLM's CPU build ({venv})")
+def vllm_python():
+    return venv_python(".venv-vllm")
 
 
 @cache

@@ -1,0 +1,111 @@
+"""The legacy backend: `generate()` with a streamer, one reply at a time."""
+
+import gc
+from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import torch
+import transformers
+
+from sakura.errors import EngineDown, GenerationFailed, SetupError
+from sakura.infers.base import STANDARD_OPTIONS
+from sakura.infers.hf.files import download
+from sakura.infers.hf.request import Request, Sample
+from sakura.infers.hf.sampler import sample
+from sakura.infers.legacy.loading import load_model
+from sakura.infers.tokens import default_context, encode, end_token_ids
+from sakura.models.identity import Model
+from sakura.settings import Settings
+from sakura.types import Chunk, Sampling
+
+_UNSTATED_CONTEXT = 2048
+
+
+class _Steering:
+    """One request's logits processor and streamer. That release's own sampling lacks most of our options."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._picked: Sample | None = None
+
+    def __call__(self, tokens: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+        self._picked = sample(logits[0], self._request)
+        forced = torch.zeros_like(logits)
+        forced[0, self._picked.token] = 1
+        return forced
+
+    def put(self, tokens: torch.Tensor) -> None:
+        if self._picked is not None:  # The first call brings the prompt.
+            self._request.mailbox.put(self._request.accept(self._picked))
+
+    def end(self) -> None:
+        """The last chunk has said so already."""
+
+
+class LegacyBackend:
+    slots = 1
+    options = STANDARD_OPTIONS
+
+    def __init__(self, settings: Settings, model: Model) -> None:
+        folder = model.path or download(model, settings.revision)
+        try:
+            self._tokenizer = transformers.AutoTokenizer.from_pretrained(
+                folder, use_fast=False, trust_remote_code=settings.trust_remote_code
+            )
+            self._model: Any = load_model(folder, model, settings)
+        except SetupError:
+            raise
+        except Exception as error:
+            reason = " ".join(str(error).split())[:400] or repr(error)
+            raise SetupError(f"transformers {transformers.__version__} cannot load {model.name}: {reason}") from error
+        self._context = settings.max_model_len or default_context(model) or _UNSTATED_CONTEXT
+        self.context: int | None = self._context
+        self._end_tokens = end_token_ids(self._tokenizer, model)
+        self._decode = partial(self._tokenizer.decode, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+        self._worker = ThreadPoolExecutor(1, "legacy")
+        self._closed = False
+
+    def stream(self, prompt: str, sampling: Sampling) -> Generator[Chunk, None, None]:
+        self.check()
+        request = Request(encode(self._tokenizer, prompt), sampling, self._context, self._end_tokens, self._decode)
+        self._worker.submit(self._generate, request)
+        try:
+            yield from request.mailbox.read()
+        finally:
+            request.done = True
+
+    def count_tokens(self, prompt: str) -> int:
+        return len(encode(self._tokenizer, prompt))
+
+    def check(self) -> None:
+        if self._closed:
+            raise EngineDown("The engine has been stopped.")
+
+    def close(self) -> None:
+        self._closed = True
+        self._worker.shutdown()
+        self._model = None
+        gc.collect()
+        torch.cuda.empty_cache()
+
+    def _generate(self, request: Request) -> None:
+        def over(*_: object, **__: object) -> bool:
+            return request.done or self._closed
+
+        steering = _Steering(request)
+        try:
+            if not over():
+                self._model.generate(
+                    torch.tensor([request.tokens], device=self._model.device),
+                    generation_config=transformers.GenerationConfig(max_length=request.limit),
+                    logits_processor=transformers.LogitsProcessorList([steering]),
+                    stopping_criteria=transformers.StoppingCriteriaList([over]),
+                    streamer=steering,
+                )
+        except Exception as error:
+            request.mailbox.put(GenerationFailed(f"The model failed the request: {error!r}"))
+        else:
+            if not request.done:
+                request.mailbox.put(EngineDown("The engine was stopped before the reply was complete."))
