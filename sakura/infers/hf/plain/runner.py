@@ -77,6 +77,9 @@ class PlainRunner:
     @torch.inference_mode()
     def launch(self, step: list[Work]) -> Results:
         results: list[tuple[Request, Sample | Exception]] = []
+        if not self._joins:
+            # Some of these models forget their state when given several tokens, so a prompt is read in one go.
+            step = [one if one.request in self._batches else one._replace(start=0) for one in step if one.samples]
         decoding = [work for work in step if self._joins and work.start and work.samples and work.end - work.start == 1]
         joined = {work.request for work in decoding}
         for works in filter(None, [decoding, *([work] for work in step if work.request not in joined)]):
