@@ -41,11 +41,16 @@ class Admission:
             self._slots = slots
             self._grant()
 
-    def enter(self, *, background: bool = False) -> Ticket:
-        """Join the queue. Background work is never refused: its callers bound it, with one lane a slot."""
+    def enter(self, *, background: bool = False, admitted: bool = False) -> Ticket:
+        """Join the queue.
+
+        Background work is never refused: its callers bound it, with one lane a slot. Nor is a further part of a
+        request that was `admitted` before.
+        """
         ticket = Ticket()
         with self._lock:
-            if not background and len(self._running) >= self._slots and len(self._interactive) >= self._max_queue:
+            full = len(self._running) >= self._slots and len(self._interactive) >= self._max_queue
+            if full and not (background or admitted):
                 raise Busy(
                     f"The server is busy: {len(self._running)} requests are running and {len(self._interactive)} "
                     "are waiting. Try again shortly, or raise --max_concurrency or --max_queue."

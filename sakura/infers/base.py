@@ -36,7 +36,7 @@ class Backend(Protocol):
         """The prompt's length in tokens, or None where the engine cannot tell."""
 
     def check(self) -> None:
-        """Raise `EngineDown`, with the engine's last words, if it has died."""
+        """Raise `EngineDown`, if it has died. Clients see the message's first line; its last words go after that."""
 
     def close(self) -> None:
         """End open streams with `EngineDown`, and free the engine's memory and processes."""

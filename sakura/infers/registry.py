@@ -7,8 +7,9 @@ from functools import partial
 
 from sakura.errors import Problems, SetupError
 from sakura.infers.base import Backend
-from sakura.infers.supervisor import Plan
+from sakura.infers.plan import Plan, Runs
 from sakura.models.folder import read_checkpoint
+from sakura.models.gguf import is_gguf
 from sakura.models.identity import Model
 from sakura.settings import Settings
 from sakura.settings.base import flag_name, flag_of
@@ -21,6 +22,9 @@ log = logging.getLogger(__name__)
 class _Kind:
     chosen_by: str
     """The words that tell a user how to choose it."""
+    setting: str | None
+    """The setting that chooses it."""
+    runs: Runs
     examine: Callable[[Settings, list[str]], Model]
     """Identify the model and add what stands in its way to the list, without importing the engine."""
     open: Callable[[Settings, Model], Backend]
@@ -28,13 +32,21 @@ class _Kind:
 
 def _examine_transformers(settings: Settings, problems: list[str]) -> Model:
     from sakura.infers.hf.check import check
+    from sakura.infers.legacy.check import check as check_legacy
+    from sakura.infers.legacy.check import is_legacy
 
     model = read_checkpoint(settings, problems)
-    problems += check(settings, model)
+    problems += (check_legacy if is_legacy(model) else check)(settings, model)
     return model
 
 
 def _open_transformers(settings: Settings, model: Model) -> Backend:
+    from sakura.infers.legacy.check import is_legacy
+
+    if is_legacy(model):
+        from sakura.infers.legacy.backend import LegacyBackend
+
+        return LegacyBackend(settings, model)
     from sakura.infers.hf.backend import TransformersBackend
 
     return TransformersBackend(settings, model)
@@ -55,6 +67,30 @@ def _open_vllm(settings: Settings, model: Model) -> Backend:
     return VllmBackend(settings, model)
 
 
+def _examine_llamacpp(settings: Settings, problems: list[str]) -> Model:
+    from sakura.infers.llamacpp.launch import examine
+
+    return examine(settings, problems)
+
+
+def _open_llamacpp(settings: Settings, model: Model) -> Backend:
+    from sakura.infers.llamacpp.backend import LlamaCppBackend
+
+    return LlamaCppBackend(settings, model)
+
+
+def _examine_ollama(settings: Settings, problems: list[str]) -> Model:
+    from sakura.infers.ollama.discovery import identify
+
+    return identify(settings, problems)
+
+
+def _open_ollama(settings: Settings, model: Model) -> Backend:
+    from sakura.infers.ollama.backend import OllamaBackend
+
+    return OllamaBackend(settings, model)
+
+
 def _examine_upstream(settings: Settings, problems: list[str]) -> Model:
     from sakura.infers.upstream.discovery import identify
 
@@ -69,16 +105,23 @@ def _open_upstream(settings: Settings, model: Model) -> Backend:
 
 
 _KINDS = {
-    "transformers": _Kind("no backend flag", _examine_transformers, _open_transformers),
-    "vllm": _Kind("--vllm", _examine_vllm, _open_vllm),
-    "upstream": _Kind("--upstream", _examine_upstream, _open_upstream),
+    "transformers": _Kind("no backend flag", None, Runs.IN_PROCESS, _examine_transformers, _open_transformers),
+    "vllm": _Kind("--vllm", "vllm", Runs.AS_CHILD, _examine_vllm, _open_vllm),
+    "llamacpp": _Kind("--llama_cpp", "llama_cpp", Runs.AS_CHILD, _examine_llamacpp, _open_llamacpp),
+    "ollama": _Kind("--ollama", "ollama", Runs.REMOTELY, _examine_ollama, _open_ollama),
+    "upstream": _Kind("--upstream", "upstream", Runs.REMOTELY, _examine_upstream, _open_upstream),
 }
+
+
+def chosen_backend(settings: Settings) -> str:
+    """The backend's name, with no checks."""
+    return next(iter(_flagged(settings)), "llamacpp" if is_gguf(settings.model_name_or_path) else "transformers")
 
 
 def make_plan(settings: Settings) -> Plan:
     """Run every start-up check, and raise `SetupError` with all that fail."""
     problems = Problems()
-    name, *others = [name for name in _KINDS if getattr(settings, name, None)] or ["transformers"]
+    name, others = chosen_backend(settings), _flagged(settings)[1:]
     if others:
         flags = " and ".join(_KINDS[chosen].chosen_by for chosen in (name, *others))
         problems.append(f"{flags} each choose a backend. Keep one of them.")
@@ -86,13 +129,21 @@ def make_plan(settings: Settings) -> Plan:
         problems += _misplaced_settings(settings, name)
     if settings.llama:
         log.warning("--llama is no longer needed: the architecture is read from the model.")
+    kind = _KINDS[name]
+    if name == "vllm" and is_gguf(settings.model_name_or_path):
+        raise SetupError(*problems, "A GGUF file runs on llama.cpp, not on vLLM. Leave out --vllm.")
     try:
-        model = _KINDS[name].examine(settings, problems)
+        model = kind.examine(settings, problems)
     except SetupError as error:
         raise SetupError(*problems, *error.args) from error
     problems.raise_any()
     model = replace(model, alias=settings.served_model_name)
-    return Plan(model, name, partial(_KINDS[name].open, settings, model), settings.max_concurrency)
+    opener = partial(kind.open, settings, model)
+    return Plan(model, name, opener, settings.max_concurrency, kind.runs, settings.hang_timeout, settings.drain_timeout)
+
+
+def _flagged(settings: Settings) -> list[str]:
+    return [name for name, kind in _KINDS.items() if kind.setting and getattr(settings, kind.setting)]
 
 
 def _misplaced_settings(settings: Settings, backend: str) -> list[str]:

@@ -1,15 +1,18 @@
 """One admitted request's use of the engine."""
 
+import time
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import replace
 from typing import Self
 
-from sakura.errors import Cancelled, TooLong, Unsupported
-from sakura.infers.admission import Admission
+from sakura.errors import Cancelled, EngineDown, TooLong, Unsupported
+from sakura.infers.admission import Admission, Ticket
 from sakura.infers.base import STANDARD_OPTIONS, TICK, Backend
+from sakura.infers.watchdog import Watchdog
 from sakura.models.identity import Model
 from sakura.types import Chunk, Sampling
+from sakura.utils.metrics import Metrics
 
 _NEUTRAL = Sampling()
 
@@ -18,16 +21,26 @@ class Session:
     """Holds a place from its creation until `close`, so a request's retries never queue again or get a 429."""
 
     def __init__(
-        self, model: Model, backend: Backend, admission: Admission, cancelled: Callable[[], bool], background: bool
+        self,
+        model: Model,
+        backend: Backend,
+        admission: Admission,
+        ticket: Ticket,
+        watchdog: Watchdog,
+        metrics: Metrics,
+        cancelled: Callable[[], bool],
     ) -> None:
         self.model = model
         self.backend = backend
+        self.metrics = metrics
+        self._watchdog = watchdog
         self._cancelled = cancelled
         self._admission = admission
-        self._ticket = admission.enter(background=background)
+        self._ticket = ticket
 
     def fit(self, prompt: str, sampling: Sampling) -> Sampling:
         """Refuse what the engine cannot do, and cut `max_tokens` to the room that the prompt leaves."""
+        self._watchdog.raise_if_ended()
         self._refuse_unsupported(sampling)
         context = self.backend.context
         # A token is at least a byte, bar the few that a tokenizer adds, so most prompts need no counting.
@@ -40,17 +53,43 @@ class Session:
             raise TooLong.counted(tokens, context)
         return replace(sampling, max_tokens=min(sampling.max_tokens or context, context - tokens))
 
+    def wait(self) -> None:
+        """Wait for this session's turn. Raises `Cancelled` and `EngineDown` as `stream` does."""
+        while not self._ticket.granted.wait(TICK):
+            self._raise_if_over()
+        self._raise_if_over()
+
     def stream(self, prompt: str, sampling: Sampling) -> Generator[Chunk, None, None]:
         """Check the request, wait for this session's turn, then generate. Yields ticks while it waits."""
         sampling = self.fit(prompt, sampling)
         while not self._ticket.granted.wait(TICK):
-            self._raise_if_cancelled()
+            self._raise_if_over()
             yield Chunk()
-        self._raise_if_cancelled()
-        with closing(self.backend.stream(prompt, sampling)) as chunks:
-            for chunk in chunks:
-                self._raise_if_cancelled()
-                yield chunk
+        self._raise_if_over()
+        watchdog, request, started = self._watchdog, object(), time.monotonic()
+        watchdog.sent(request, prompt)
+        unanswered = True
+        try:
+            with self.metrics.generation() as generation, closing(self.backend.stream(prompt, sampling)) as chunks:
+                for chunk in chunks:
+                    if chunk.idle:
+                        watchdog.tick()
+                    else:
+                        watchdog.progress()
+                        generation.add(chunk)
+                        if unanswered:
+                            unanswered = False
+                            watchdog.answered(request, time.monotonic() - started)
+                        if chunk.finish:
+                            watchdog.replied = True
+                    self._raise_if_over()
+                    yield chunk
+        except EngineDown:
+            watchdog.alarm.set()
+            watchdog.raise_if_ended()  # The first cause says more than what closing the engine did to this request.
+            raise
+        finally:
+            watchdog.answered(request)
 
     def complete(self, prompt: str, sampling: Sampling) -> Chunk:
         """A whole reply."""
@@ -65,9 +104,10 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _raise_if_cancelled(self) -> None:
+    def _raise_if_over(self) -> None:
         if self._cancelled():
             raise Cancelled("The request was cancelled.")
+        self._watchdog.raise_if_ended()
 
     def _refuse_unsupported(self, sampling: Sampling) -> None:
         options = self.backend.options

@@ -3,38 +3,34 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
-from enum import StrEnum
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
 
-from sakura.errors import EngineDown, SakuraError
+from sakura.errors import Cancelled, EngineDown
 from sakura.infers.admission import Admission
 from sakura.infers.base import Backend
+from sakura.infers.keeper import Keeper, State
+from sakura.infers.plan import Plan
 from sakura.infers.session import Session
 from sakura.models.identity import Model
+from sakura.utils.metrics import Metrics
+
+__all__ = ["Plan", "Progress", "State", "Supervisor"]
 
 log = logging.getLogger(__name__)
 
-_CHECK_EVERY = 1.0
+_POLL = 0.05
+"""Waits are short sleeps, because Ctrl-C does not interrupt a wait on a lock on Windows."""
+_STOPPING = "The server is shutting down."
 
 
-class State(StrEnum):
-    NONE = "none"
-    DOWNLOADING = "downloading"
-    LOADING = "loading"
-    READY = "ready"
-    RESTARTING = "restarting"
-    FAILED = "failed"
+class Progress(NamedTuple):
+    """A download, in bytes. `total` is 0 while it is unknown."""
 
-
-@dataclass(frozen=True)
-class Plan:
-    """A model that has passed the start-up checks, and the way to start its engine."""
-
-    model: Model
-    engine: str
-    open: Callable[[], Backend]
-    max_concurrency: int | None = None
+    label: str
+    done: int = 0
+    total: int = 0
 
 
 class Supervisor:
@@ -44,11 +40,15 @@ class Supervisor:
         self.state = State.NONE
         self.detail = "No model is loaded."
         """Why the state is not ready, in words for the user."""
+        self.progress: Progress | None = None
         self.admission = Admission(0, max_queue)
+        self.metrics = Metrics()
         self.plan: Plan | None = None
         self._warm_up = warm_up
-        self._backend: Backend | None = None
-        self._closed = threading.Event()
+        self._keeper: Keeper | None = None
+        self._stopping = False
+        self._lock = threading.RLock()
+        self._loading = threading.Lock()
 
     @property
     def model(self) -> Model:
@@ -59,58 +59,119 @@ class Supervisor:
 
     @property
     def backend(self) -> Backend:
-        backend = self._backend
-        if backend is None or self.state is not State.READY:
-            raise EngineDown(self.detail)
-        return backend
+        return self._serving()[1]
 
-    def session(self, cancelled: Callable[[], bool] = lambda: False, *, background: bool = False) -> Session:
-        """Admit a request, or raise `Busy` or `EngineDown`. Its streams end with `Cancelled` once `cancelled()`."""
-        return Session(self.model, self.backend, self.admission, cancelled, background)
+    def session(
+        self, cancelled: Callable[[], bool] = lambda: False, *, background: bool = False, admitted: bool = False
+    ) -> Session:
+        """Admit a request, or raise `Busy` or `EngineDown`. Its streams end with `Cancelled` once `cancelled()`.
+
+        `admitted` is for a further part of a request that was let in before, which is never refused as `Busy`.
+        """
+        with self._lock:
+            keeper, backend = self._serving()
+            ticket = self.admission.enter(background=background, admitted=admitted)
+            return Session(self.model, backend, self.admission, ticket, keeper.watchdog, self.metrics, cancelled)
+
+    def wait_ready(self, cancelled: Callable[[], bool] = lambda: False) -> None:
+        """Wait while an engine may still come. Raises `Cancelled`, or `EngineDown` once it has failed for good."""
+        while not cancelled():
+            with self._lock:
+                if self._stopping or self.state is State.FAILED:
+                    raise EngineDown(self.detail)
+                if self.state is State.READY and self._keeper and not self._keeper.watchdog.alarm.is_set():
+                    return
+            time.sleep(_POLL)
+        raise Cancelled("The wait for the engine was cancelled.")
 
     def load(self, plan: Plan) -> None:
-        """Start the engine and warm it up. Returns when it is ready; a failure is raised here, with its cause."""
-        self.plan = plan
-        self._set(State.LOADING, f"{plan.model.id} is still loading. Try again shortly.")
-        log.info("Loading %s on %s", plan.model.id, plan.engine)
-        started = time.monotonic()
+        """Start an engine in place of the present one, and warm it up. A failure is raised here, with its cause."""
+        with self._loading:
+            with self._lock:
+                if self._stopping or (self._keeper and self._keeper.stuck):
+                    raise EngineDown(self.detail)
+                previous, keeper = self._keeper, Keeper(plan, self._warm_up, self._report)
+                self._keeper, self.plan = keeper, plan
+                self._set(State.LOADING, f"{plan.model.id} is still loading. Try again shortly.")
+            if previous:
+                try:
+                    self._wait_for_requests(previous)
+                finally:
+                    previous.close(f"The model is being replaced by {plan.model.id}. Try again shortly.", wait=True)
+            log.info("Loading %s on %s", plan.model.id, plan.engine)
+            started = time.monotonic()
+            keeper.start()
+            log.info("Ready in %.1f seconds, with %d slots", time.monotonic() - started, self.admission.slots)
+
+    @contextmanager
+    def downloading(self, label: str) -> Iterator[Callable[[int, int], None]]:
+        """Show a download. The block gets a function of the bytes done and in all. A model goes on serving."""
+        with self._lock:
+            before = self.state, self.detail
+            self.progress = Progress(label)
+            if self.state in (State.NONE, State.FAILED):
+                self._set(State.DOWNLOADING, f"{label} is still downloading. Try again later.")
+
+        def report(done: int, total: int) -> None:
+            self.progress = Progress(label, done, total)
+
         try:
-            self._backend = backend = plan.open()
-            self.admission.resize(plan.max_concurrency or backend.slots)
-            with Session(plan.model, backend, self.admission, self._closed.is_set, background=True) as session:
-                self._warm_up(session)
-        except BaseException as error:
-            self._fail(error)
-            raise
-        self._set(State.READY, "")
-        log.info("Ready in %.1f seconds, with %d slots", time.monotonic() - started, self.admission.slots)
-        threading.Thread(target=self._watch, args=(backend,), name="supervisor", daemon=True).start()
+            yield report
+        finally:
+            with self._lock:
+                self.progress = None
+                if self.state is State.DOWNLOADING and before[0] is not State.DOWNLOADING:
+                    self._set(*before)
+
+    def run_until_stopped(self) -> None:
+        """Wait for `drain` or `close`. Raises `EngineDown` if the engine hangs inside this process, which must exit."""
+        while not self._stopping:
+            with self._lock:
+                if self._keeper and self._keeper.stuck and self.state is State.FAILED:
+                    raise EngineDown(self.detail)
+            time.sleep(4 * _POLL)
+
+    def drain(self) -> None:
+        """Refuse new requests, and give the open ones the plan's `drain_timeout` to finish."""
+        if keeper := self._stop():
+            self._wait_for_requests(keeper)
 
     def close(self) -> None:
-        self._closed.set()
-        self._set(State.NONE, "The server is shutting down.")
-        self._close_backend()
+        if keeper := self._stop():
+            keeper.close(_STOPPING)
 
-    def _watch(self, backend: Backend) -> None:
-        while not self._closed.wait(_CHECK_EVERY):
-            try:
-                backend.check()
-            except SakuraError as error:
-                if self.state is State.READY:
-                    log.error("%s", error)
-                    self._set(State.FAILED, str(error))
-            else:
-                if self.state is State.FAILED:
-                    self._set(State.READY, "")
+    def _serving(self) -> tuple[Keeper, Backend]:
+        with self._lock:
+            keeper = self._keeper
+            if self.state is not State.READY or keeper is None or (backend := keeper.backend) is None:
+                raise EngineDown(self.detail)
+            return keeper, backend
 
-    def _fail(self, error: BaseException) -> None:
-        self._set(State.FAILED, f"The engine failed: {error}")
-        self._close_backend()
+    def _stop(self) -> Keeper | None:
+        with self._lock:
+            self._set(State.NONE, _STOPPING)
+            self._stopping = True
+            return self._keeper
+
+    def _wait_for_requests(self, keeper: Keeper) -> None:
+        keeper.retire()
+        seconds = keeper.plan.drain_timeout
+        deadline = time.monotonic() + seconds
+        if seconds and (count := self.admission.running + self.admission.waiting):
+            log.info("Giving %d open requests up to %g seconds to finish", count, seconds)
+        while self.admission.running and not keeper.watchdog.failure and time.monotonic() < deadline:
+            time.sleep(_POLL)
+
+    def _report(self, keeper: Keeper, state: State, detail: str) -> None:
+        with self._lock:
+            if keeper is not self._keeper:
+                return
+            if state is State.READY and keeper.backend:
+                self.admission.resize(keeper.plan.max_concurrency or keeper.backend.slots)
+                if self.state in (State.RESTARTING, State.FAILED):
+                    self.metrics.restarts.inc()
+            self._set(state, detail)
 
     def _set(self, state: State, detail: str) -> None:
-        self.detail, self.state = detail, state
-
-    def _close_backend(self) -> None:
-        backend, self._backend = self._backend, None
-        if backend is not None:
-            backend.close()
+        if not self._stopping:
+            self.detail, self.state = detail, state

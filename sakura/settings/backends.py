@@ -1,19 +1,22 @@
 """Settings that choose the model and its engine."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, SecretStr
+from pydantic import BeforeValidator, Field, SecretStr
 
 from sakura.settings.base import Flag, Options
 
 _TORCH = ("transformers", "vllm")
+_LAYER_WORDS = {"all": -1, "auto": None}
 
 
 class ModelOptions(Options):
     """Model"""
 
     model_name_or_path: Annotated[str | None, Flag("MODEL", ("-m", "--model"))] = Field(
-        None, description="A model folder or a Hugging Face id. With no backend flag, transformers runs it."
+        None,
+        description="A .gguf file, for llama.cpp; or a model folder or Hugging Face id, for transformers.",
     )
     model_version: Annotated[str | None, Flag("VERSION")] = Field(
         None, description="Such as 0.9, 1.0, 1.5 or galtransl-3. Default: what the model says."
@@ -40,8 +43,8 @@ class EngineOptions(Options):
     max_concurrency: Annotated[int | None, Flag("N")] = Field(
         None, ge=1, le=4096, description="Replies generated at once. Default: the engine's slots."
     )
-    max_model_len: Annotated[int | None, Flag("TOKENS", backends=_TORCH)] = Field(
-        None, ge=16, description="The most tokens in a prompt and its reply. Default: the model's, up to 8192."
+    max_model_len: Annotated[int | None, Flag("TOKENS", backends=(*_TORCH, "llamacpp", "ollama"))] = Field(
+        None, ge=16, description="The most tokens in a prompt and its reply. Default: what fits, up to 8192."
     )
     dtype: Annotated[
         Literal["auto", "half", "float16", "bfloat16", "float", "float32"], Flag("TYPE", backends=_TORCH)
@@ -52,7 +55,13 @@ class EngineOptions(Options):
     gpu_memory_utilization: Annotated[float, Flag("SHARE", backends=_TORCH)] = Field(
         0.9, gt=0, le=1, description="The share of each GPU's memory that the engine may take."
     )
-    engine_args: Annotated[dict[str, Any], Flag("JSON", backends=("vllm",))] = Field(
+    hang_timeout: Annotated[float, Flag("SECONDS")] = Field(
+        120, gt=0, description="An engine has hung after this long with no token, beyond the time to read the prompts."
+    )
+    drain_timeout: Annotated[float, Flag("SECONDS")] = Field(
+        8, ge=0, description="How long open requests may take to finish when the server stops or changes its model."
+    )
+    engine_args: Annotated[dict[str, Any], Flag("JSON", backends=("vllm", "llamacpp"))] = Field(
         {}, description="Further arguments of the engine itself. Any flag that is not listed here is taken as one."
     )
 
@@ -70,7 +79,28 @@ class VllmOptions(Options):
 
 
 class LlamaCppOptions(Options):
-    """llama.cpp"""
+    """llama.cpp and Ollama"""
+
+    llama_cpp: bool = Field(False, description="Run the model on llama.cpp. A .gguf file needs no flag.")
+    llama_server: Annotated[Path | None, Flag("PATH")] = Field(
+        None, description="The llama-server program, or its folder. Default: the installed one, or the one on PATH."
+    )
+    use_gpu: Annotated[bool, Flag(backends=("llamacpp", "ollama"))] = Field(
+        False, description="Warn if no GPU can be used. One that can is used with no flag."
+    )
+    n_gpu_layers: Annotated[
+        int | None,
+        BeforeValidator(lambda layers: _LAYER_WORDS.get(str(layers).lower(), layers)),
+        Flag("N", ("-ngl", "--gpu-layers"), backends=("llamacpp", "ollama")),
+    ] = Field(
+        None, description="Layers on the GPU: -1 is all, and 0 is none unless --use_gpu is set. Default: what fits."
+    )
+    ollama: bool = Field(False, description="Use a running Ollama, at OLLAMA_HOST. The model is then one of its tags.")
+
+    @property
+    def gpu_layers(self) -> int | None:
+        """To SakuraLLM's server, 0 with --use_gpu is no limit."""
+        return None if self.use_gpu and self.n_gpu_layers == 0 else self.n_gpu_layers
 
 
 class UpstreamOptions(Options):

@@ -1,78 +1,86 @@
 """The upstream backend."""
 
-from collections.abc import AsyncGenerator, Generator
+import json
+from collections.abc import Generator
 from typing import Any
 
 import httpx
 
-from sakura.errors import EngineDown
+from sakura.errors import EngineDown, SetupError
 from sakura.infers.base import STANDARD_OPTIONS
-from sakura.infers.loop import LoopThread
 from sakura.infers.upstream import wire
 from sakura.infers.upstream.discovery import Endpoint, count_slots, listed_model
+from sakura.infers.upstream.transport import Transport, reason
 from sakura.models.identity import Model
 from sakura.types import Chunk, Sampling
 
-# A new connection for each request: reusing one races with the server closing it, and httpx's pool slows with its size.
-_LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=0)
-
 
 class UpstreamBackend:
-    """Streams on an event loop, because only there can a request that has no answer yet be cancelled at once."""
+    """An OpenAI-style server, in llama-server's dialect or in vLLM's."""
+
+    slots: int
+    context: int | None
 
     def __init__(self, endpoint: Endpoint, model: Model) -> None:
-        self._url = endpoint.url
-        self._client = httpx.Client(**endpoint.client_options(), limits=_LIMITS)
-        entry = listed_model(self._client, endpoint)
-        self._name = entry["id"]
-        self._llama = entry.get("owned_by") == "llamacpp"
-        self._can_tokenize = True
-        self.slots = count_slots(self._client)
-        self.context: int | None = entry.get("max_model_len") or (entry.get("meta") or {}).get("n_ctx")
-        self.options = wire.LLAMA_OPTIONS if self._llama else STANDARD_OPTIONS
+        self._endpoint = endpoint
         self._end_markers = model.profile.chat.end_markers
-        # vLLM leaves special tokens out of the text that it searches for stop strings.
-        marker_tokens = [] if self._llama else [self._tokenize(marker, special=False) for marker in self._end_markers]
-        self._end_ids = [tokens[0] for tokens in marker_tokens if tokens and len(tokens) == 1]
-        self._streams = httpx.AsyncClient(**endpoint.client_options(), limits=_LIMITS)
-        self._streams.timeout = httpx.Timeout(10, read=None)
-        self._loop = LoopThread("upstream")
+        self._transport = Transport(endpoint, self._lost)
+        self._was_away = False
+        try:
+            entry = listed_model(self._transport.client, endpoint)
+            self._name: str = entry["id"]
+            self._learn(entry)
+        except BaseException:
+            self._transport.close()
+            raise
 
     def stream(self, prompt: str, sampling: Sampling) -> Generator[Chunk, None, None]:
         body = wire.request_body(prompt, sampling, self._end_markers, self._end_ids, self._llama)
-        return self._loop.stream(self._generate({"model": self._name, **body}, wire.ReplyReader(sampling.logprobs)))
+        reader = wire.ReplyReader(sampling.logprobs)
+        return self._transport.stream("/v1/completions", {"model": self._name, **body}, reader)
 
     def count_tokens(self, prompt: str) -> int | None:
         tokens = self._tokenize(prompt, special=True)
         return None if tokens is None else len(tokens)
 
     def check(self) -> None:
+        returning, self._was_away = self._was_away, True
         try:
-            status = self._client.get("/health").status_code
+            if (status := self._transport.client.get("/health").status_code) >= 500:
+                raise EngineDown(f"The upstream server at {self._endpoint.url} is not ready ({status}).")
         except httpx.ReadTimeout:
-            return  # It took the connection, so it is busy and not gone.
+            pass  # It took the connection, so it is busy and not gone.
         except httpx.HTTPError as error:
-            raise self._unreachable(error) from error
-        if status >= 500:
-            raise EngineDown(f"The upstream server at {self._url} is not ready ({status}).")
+            raise self._lost(reason(error)) from error
+        if returning:
+            self._recognise()
+        self._was_away = False
 
     def close(self) -> None:
-        self._loop.end_streams()
-        self._loop.run(self._streams.aclose())
-        self._loop.close()
-        self._client.close()
+        self._transport.close()
 
-    async def _generate(self, body: dict[str, Any], reader: wire.ReplyReader) -> AsyncGenerator[Chunk, None]:
+    def _learn(self, entry: dict[str, Any]) -> None:
+        self._llama = entry.get("owned_by") == "llamacpp"
+        self._can_tokenize = True
+        self.slots = count_slots(self._transport.client)
+        self.context = entry.get("max_model_len") or (entry.get("meta") or {}).get("n_ctx")
+        self.options = wire.LLAMA_OPTIONS if self._llama else STANDARD_OPTIONS
+        # vLLM leaves special tokens out of the text that it searches for stop strings.
+        marker_tokens = [] if self._llama else [self._tokenize(marker, special=False) for marker in self._end_markers]
+        self._end_ids = [tokens[0] for tokens in marker_tokens if tokens and len(tokens) == 1]
+
+    def _recognise(self) -> None:
+        """A server that was started again may have other slots, or another model, which our prompts would not suit."""
         try:
-            async with self._streams.stream("POST", "/v1/completions", json=body) as response:
-                if response.status_code != 200:
-                    raise wire.refusal(response.status_code, await response.aread())
-                async for data in response.aiter_bytes():
-                    if not (chunk := reader.feed(data)).idle:
-                        yield chunk
-        except httpx.HTTPError as error:
-            raise self._unreachable(error) from error
-        yield reader.last()
+            entry = listed_model(self._transport.client, self._endpoint)
+        except SetupError as error:
+            raise EngineDown(str(error)) from error
+        if entry["id"] != self._name:
+            raise EngineDown(
+                f"The upstream server at {self._endpoint.url} now serves {entry['id']}, not {self._name}. "
+                "Start this server again to use that model."
+            )
+        self._learn(entry)
 
     def _tokenize(self, text: str, special: bool) -> list[int] | None:
         if not self._can_tokenize:
@@ -82,13 +90,11 @@ class UpstreamBackend:
         else:
             body = {"model": self._name, "prompt": text, "add_special_tokens": special}
         try:
-            response = self._client.post("/tokenize", json=body)
-            self._can_tokenize = response.status_code not in (404, 405)
-            return list(response.raise_for_status().json()["tokens"])
-        except (httpx.HTTPError, ValueError, LookupError, TypeError):
+            status, content = self._transport.ask("/tokenize", body)
+            self._can_tokenize = status not in (404, 405)
+            return list(json.loads(content)["tokens"])
+        except (EngineDown, ValueError, LookupError, TypeError):
             return None  # The request itself will then get the server's own refusal.
 
-    def _unreachable(self, error: httpx.HTTPError) -> EngineDown:
-        return EngineDown(
-            f"Lost the upstream server at {self._url} ({str(error) or type(error).__name__}). Is it running?"
-        )
+    def _lost(self, why: str) -> EngineDown:
+        return EngineDown(f"Lost the upstream server at {self._endpoint.url} ({why}).")

@@ -83,6 +83,9 @@ class ReplyReader:
         uncounted = self._usage.get("completion_tokens", self._tokens) - self._tokens
         return Chunk("", max(uncounted, 0), self._finish, self._usage.get("prompt_tokens", 0))
 
+    def refusal(self, status: int, body: bytes) -> SakuraError:
+        return refusal(status, body)
+
     def _event(self, value: bytes) -> Chunk:
         event = json.loads(value)
         if "error" in event:

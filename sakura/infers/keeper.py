@@ -1,0 +1,207 @@
+"""Keep one plan's engine running."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from enum import StrEnum
+
+from sakura.errors import EngineDown, SakuraError
+from sakura.infers.admission import Admission
+from sakura.infers.base import Backend
+from sakura.infers.plan import Plan, Runs
+from sakura.infers.session import Session
+from sakura.infers.watchdog import Watchdog
+from sakura.utils.metrics import Metrics
+
+log = logging.getLogger(__name__)
+
+CHECK_EVERY = 0.5
+BACK_OFF = (0.0, 1.0, 2.0, 4.0, 8.0)
+"""Seconds before each try at a restart. When all have failed, the state is failed."""
+MOST_BARREN_LIVES = 15
+"""Times in a row that an engine may start well and then die with no reply finished."""
+REMOTE_PATIENCE = 600.0
+"""Seconds after which a remote engine that is still away counts as failed. It is polled all the same."""
+
+_SECOND_LOOK = 0.2
+_MOST_UNEXPLAINED = 3
+_TRIAL_TIMEOUT = 900.0
+"""A first request may spend minutes compiling kernels or paging in weights."""
+
+
+class State(StrEnum):
+    NONE = "none"
+    DOWNLOADING = "downloading"
+    LOADING = "loading"
+    READY = "ready"
+    RESTARTING = "restarting"
+    FAILED = "failed"
+
+
+class Keeper:
+    """Starts the engine, then watches it from a thread and brings it back. It tells `report` each new state."""
+
+    def __init__(
+        self, plan: Plan, warm_up: Callable[[Session], None], report: Callable[["Keeper", State, str], None]
+    ) -> None:
+        self.plan = plan
+        self.backend: Backend | None = None
+        self.watchdog = Watchdog(plan.hang_timeout)
+        self._warm_up, self._report = warm_up, report
+        self._retired = threading.Event()
+        self._closing = threading.Lock()
+        self._thread = threading.Thread(target=self._keep, name="supervisor", daemon=True)
+
+    @property
+    def stuck(self) -> bool:
+        """Whether the engine has hung inside this process, which only an exit can end."""
+        return self.watchdog.hung and self.plan.runs is Runs.IN_PROCESS
+
+    def start(self) -> None:
+        try:
+            self._bring_up()
+        except BaseException as error:
+            self._report(self, State.FAILED, f"The engine failed: {_headline(error)}")
+            self._close_backend()
+            raise
+        self._thread.start()
+
+    def retire(self) -> None:
+        """Restart nothing from now on. Open requests go on."""
+        self._retired.set()
+
+    def close(self, reason: str, *, wait: bool = False) -> None:
+        """End open requests with `reason`, and close the engine. `wait` also sits out a restart that is under way."""
+        self.retire()
+        self.watchdog.end(reason)
+        if wait and self._thread.is_alive():
+            self._thread.join()
+        self._close_backend()
+
+    def _bring_up(self) -> None:
+        backend = self.backend = self.backend or self.plan.open()
+        self.watchdog = trial = Watchdog(max(_TRIAL_TIMEOUT, self.plan.hang_timeout))
+        if not self._retired.is_set():
+            # With a queue of its own, as requests to the engine's last life may still hold every slot.
+            queue = Admission(1, 0)
+            with Session(self.plan.model, backend, queue, queue.enter(), trial, Metrics(), lambda: False) as session:
+                self._warm_up(session)
+            self.watchdog = Watchdog(self.plan.hang_timeout, trial.reading_time)
+        if self._retired.is_set():
+            raise EngineDown("The engine was stopped while it was loading.")
+        self._report(self, State.READY, "")
+
+    def _keep(self) -> None:
+        barren_lives = 0
+        while cause := self._watch():
+            barren_lives = 0 if self.watchdog.replied else barren_lives + 1
+            log.error("%s", cause)
+            if self.plan.runs is Runs.REMOTELY:
+                back = self._poll(cause)
+            elif self.stuck:
+                back = self._give_up(cause, "It runs inside this process, which must be started again.")
+            elif barren_lives >= MOST_BARREN_LIVES:
+                back = self._give_up(cause, f"It has failed {barren_lives} times in a row without finishing a reply.")
+            else:
+                back = self._restart(cause, barren_lives)
+            if not back:
+                return
+            log.info("The engine is back")
+
+    def _watch(self) -> str | None:
+        """Wait for the engine to fail, and return the cause; or None, once retired."""
+        watchdog = self.watchdog
+        while True:
+            alarmed = watchdog.alarm.wait(CHECK_EVERY)
+            cause = watchdog.failure or self._check()
+            if alarmed and not cause:
+                # A request can lose its engine a moment before the engine is seen to be gone.
+                self._retired.wait(_SECOND_LOOK)
+                watchdog.alarm.clear()
+                watchdog.unexplained += 1
+                if watchdog.unexplained >= _MOST_UNEXPLAINED:
+                    cause = "The engine says that it is well, but turns every request away."
+            if self._retired.is_set():
+                return None
+            if cause:
+                return cause
+
+    def _check(self) -> str | None:
+        try:
+            if backend := self.backend:
+                backend.check()
+        except Exception as error:
+            return _describe(error)
+        return None
+
+    def _restart(self, cause: str, barren_lives: int) -> bool:
+        self._take_down(State.RESTARTING, f"{_headline(cause)} It is being restarted; try again shortly.")
+        first = BACK_OFF[min(max(barren_lives - 1, 0), len(BACK_OFF) - 1)]
+        for delay in (first, *BACK_OFF[1:]):
+            if self._retired.wait(delay):
+                return False
+            if not (failure := self._try_start()):
+                return True
+            self._close_backend()
+            if self._retired.is_set():
+                return False
+            log.error("The engine did not start again. %s", cause := failure)
+            if self.stuck:
+                break
+        return self._give_up(cause, "It cannot be restarted: see the log, then load the model again.")
+
+    def _poll(self, cause: str) -> bool:
+        self._take_down(State.RESTARTING, f"{_headline(cause)} Waiting for it to come back.")
+        patience: float | None = time.monotonic() + REMOTE_PATIENCE
+        failed_trials = 0
+        while not self._retired.wait(CHECK_EVERY + BACK_OFF[min(failed_trials, len(BACK_OFF) - 1)]):
+            if not (failure := self._check()):
+                if not (failure := self._try_start()):
+                    return True
+                failed_trials += 1
+            if failure != cause and not self._retired.is_set():
+                log.warning("%s", cause := failure)
+            if patience is not None and time.monotonic() > patience:
+                patience = None
+                self._give_up(cause, "It will be used again when it answers.")
+        return False
+
+    def _try_start(self) -> str | None:
+        try:
+            self._bring_up()
+        except Exception as error:
+            return _describe(error)
+        return None
+
+    def _give_up(self, cause: str, advice: str) -> bool:
+        log.error("The engine has failed. %s %s", advice, cause)
+        self._take_down(State.FAILED, f"{_headline(cause)} {advice}")
+        return False
+
+    def _take_down(self, state: State, detail: str) -> None:
+        self._report(self, state, detail)
+        self.watchdog.end(detail)
+        if self.plan.runs is not Runs.REMOTELY:
+            self._close_backend()
+
+    def _close_backend(self) -> None:
+        with self._closing:
+            backend, self.backend = self.backend, None
+            if backend is not None and not self.stuck:
+                try:
+                    backend.close()
+                except Exception:
+                    log.exception("The engine did not close cleanly")
+
+
+def _describe(error: Exception) -> str:
+    if not isinstance(error, SakuraError):
+        log.debug("The engine failed", exc_info=error)
+        return repr(error)
+    return str(error)
+
+
+def _headline(cause: object) -> str:
+    """The first line is for clients. The engine's last words, which follow it, are for the log."""
+    return str(cause).partition("\n")[0]

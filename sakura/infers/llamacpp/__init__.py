@@ -1,0 +1,1 @@
+"""Run a GGUF file on llama-server, as a child process."""

@@ -1,0 +1,97 @@
+"""The llama.cpp backend."""
+
+import logging
+import re
+import secrets
+import socket
+import subprocess
+import time
+
+import httpx
+
+from sakura.errors import EngineDown, SetupError
+from sakura.infers.llamacpp.launch import command_line
+from sakura.infers.upstream.backend import UpstreamBackend
+from sakura.infers.upstream.discovery import Endpoint
+from sakura.models.identity import Model
+from sakura.settings import Settings
+from sakura.utils.children import Child, describe_exit
+
+log = logging.getLogger(__name__)
+
+_HOST = "127.0.0.1"
+_LOAD_TIMEOUT = 1800
+"""Seconds. A large model on a slow disk takes many minutes."""
+_POLL = 0.05
+_EXIT_PATIENCE = 0.3
+_CHATTER = re.compile(r"(^|\s)(slot|srv|que) | time = ")
+_TROUBLE = re.compile(r"error|fail|unable|out of memory|invalid|assert", re.IGNORECASE)
+_NO_MEMORY = re.compile(r"out of (device )?memory|OutOfDeviceMemory|(failed|unable) to allocate", re.IGNORECASE)
+
+
+class LlamaCppBackend(UpstreamBackend):
+    """A llama-server of our own, on loopback, that answers only to a key which it gets through its environment."""
+
+    def __init__(self, settings: Settings, model: Model) -> None:
+        with socket.create_server((_HOST, 0)) as probe:
+            port = probe.getsockname()[1]
+        endpoint = Endpoint(f"http://{_HOST}:{port}", secrets.token_hex(24))
+        command = [*command_line(settings, model), "--host", _HOST, "--port", str(port)]
+        log.info("Starting %s", subprocess.list2cmdline(command))
+        self._serving = False
+        try:
+            self._child = Child(command, {"LLAMA_API_KEY": endpoint.key or ""}, self._hear)
+        except OSError as error:
+            raise SetupError(f"Cannot run {command[0]} ({error.strerror}). Run `sakura engine install`.") from error
+        try:
+            self._wait_until_loaded(endpoint)
+            self._serving = True
+            super().__init__(endpoint, model)
+            self._child.forget()
+        except BaseException:
+            self._child.kill()
+            raise
+        if self.context is None:  # Older builds leave it out of /v1/models.
+            total, slots = (int(command[command.index(flag) + 1]) for flag in ("--ctx-size", "--parallel"))
+            self.context = total // slots
+        if "--no-slots" in command:
+            self.slots = int(command[command.index("--parallel") + 1])
+
+    def check(self) -> None:
+        if (status := self._child.status()) is not None:
+            raise EngineDown(self._obituary(f"llama-server {describe_exit(status)}."))
+
+    def close(self) -> None:
+        super().close()
+        self._child.kill()
+
+    def _wait_until_loaded(self, endpoint: Endpoint) -> None:
+        deadline = time.monotonic() + _LOAD_TIMEOUT
+        with httpx.Client(**endpoint.client_options()) as client:
+            while (status := self._child.status(_POLL)) is None:
+                try:
+                    if client.get("/health").status_code == 200:
+                        return
+                except httpx.HTTPError:
+                    pass
+                if time.monotonic() > deadline:
+                    raise SetupError(self._obituary(f"llama-server had not loaded the model after {_LOAD_TIMEOUT} s."))
+        raise SetupError(self._obituary(f"llama-server {describe_exit(status)} before it was ready."))
+
+    def _lost(self, why: str) -> EngineDown:
+        status = self._child.status(_EXIT_PATIENCE)
+        what = f"llama-server {describe_exit(status)}" if status is not None else f"Lost llama-server ({why})"
+        return EngineDown(f"{what} before the reply was complete. Try again shortly.")
+
+    def _hear(self, line: str) -> bool:
+        """What it says of single requests can quote the user's text, and would crowd out its last words."""
+        log.debug("llama-server: %s", line)
+        return not self._serving or (line.isascii() and not _CHATTER.search(line))
+
+    def _obituary(self, headline: str) -> str:
+        lines = self._child.last_words()
+        if any(map(_NO_MEMORY.search, lines)):
+            headline += " It ran out of memory: set --reserve_vram 1, or lower --max_concurrency or --n_gpu_layers."
+        elif trouble := next(filter(_TROUBLE.search, lines), None):
+            headline += f" It said: {trouble.rstrip('.')}."
+        return "\n".join([headline, *(f"  llama-server: {line}" for line in lines)])

@@ -1,0 +1,114 @@
+"""Check the flags that the user meant for llama-server against that build's own list."""
+
+import json
+import logging
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from sakura.infers.llamacpp.program import Build, Option
+from sakura.settings import Settings
+from sakura.settings.sources import suggestion
+
+log = logging.getLogger(__name__)
+
+_OURS = "llama-server runs privately, behind this server."
+_REFUSED = {
+    **dict.fromkeys(("--api-prefix", "--path", "--ui", "--webui", "--tools", "--props", "--reuse-port"), _OURS),
+    **dict.fromkeys(("--host", "--port"), "Use --listen."),
+    **dict.fromkeys(("--api-key", "--api-key-file"), "Use --api_key."),
+    **dict.fromkeys(("--ssl-key-file", "--ssl-cert-file"), "Put a reverse proxy in front of this server for TLS."),
+    **dict.fromkeys(("--embedding", "--rerank", "--models-dir", "--models-preset"), "This server runs one translator."),
+    **dict.fromkeys(
+        ("--model", "--hf-repo", "--hf-file", "--model-url", "--docker-repo"),
+        "Name the model with --model_name_or_path; `sakura models pull` downloads one.",
+    ),
+    "--n-gpu-layers": "Use --n_gpu_layers.",
+}
+_SENT_WITH_EACH_REQUEST = {
+    *("--temp", "--top-k", "--top-p", "--min-p", "--repeat-penalty", "--presence-penalty", "--frequency-penalty"),
+    *("--ignore-eos", "--reverse-prompt"),
+}
+_CHAT_FORMAT = {"--chat-template", "--chat-template-file", "--chat-template-kwargs", "--reasoning"}
+_OFF = ("off", "false", "0", "disabled")
+
+
+class Flags:
+    """The user's flags for one build. What is wrong with them is added to `problems`."""
+
+    def __init__(self, given: Mapping[str, Any], build: Build, problems: list[str]) -> None:
+        self._build = build
+        self._words: dict[Option, list[str]] = {}
+        for key, value in given.items():
+            try:
+                self._add(key if key.startswith("-") else "--" + key.replace("_", "-"), value)
+            except ValueError as error:
+                problems.append(str(error))
+        self.total_context = self._take_number("--ctx-size", problems)
+        """Over all slots, as llama-server counts it. 0 is the model's own."""
+        parallel = self._take_number("--parallel", problems)
+        self.slots = parallel if parallel and parallel > 0 else None
+
+    def has(self, flag: str) -> bool:
+        """Whether the user gave it, in any of its spellings or their opposites."""
+        return self._build.options.get(flag) in self._words
+
+    def spelt(self, *spellings: str) -> bool:
+        return any(words[0] in spellings for words in self._words.values())
+
+    def value(self, flag: str) -> str | None:
+        return self._words[self._build.options[flag]][-1] if self.has(flag) else None
+
+    def words(self, defaults: Iterable[tuple[str, ...]] = ()) -> list[str]:
+        """The user's flags, after each of `defaults` that the build has and the user left out."""
+        ours = [words for words in defaults if words[0] in self._build.options and not self.has(words[0])]
+        return [word for words in (*ours, *self._words.values()) for word in words]
+
+    def warn_of_idle_flags(self) -> None:
+        for option, (flag, *_) in self._words.items():
+            if _SENT_WITH_EACH_REQUEST.intersection(option.spellings):
+                log.warning("%s has no effect: a request's own value is used, or the model's recommended one.", flag)
+            elif _CHAT_FORMAT.intersection(option.spellings):
+                log.warning("%s has no effect: the prompt format follows --model_version.", flag)
+
+    def _add(self, flag: str, value: Any) -> None:
+        options = self._build.options
+        if (option := options.get(flag)) is None:
+            known = [*Settings.model_fields, *(name[2:] for name in options if name.startswith("--"))]
+            hint = suggestion(flag.lstrip("-"), known) or f" See `{self._build.path} --help`."
+            raise ValueError(f"{flag} is not a flag of ours, nor of this llama-server.{hint}")
+        if option.removed:
+            raise ValueError(f"This llama-server refuses {flag}: {option.removed.rstrip('.')}.")
+        advice = next(filter(None, map(_REFUSED.get, option.spellings)), None)
+        if advice and not flag.startswith("--no-"):
+            raise ValueError(f"{flag} cannot be passed on to llama-server. {advice}")
+        if (words := _spell(flag, value, option)) is not None:
+            self._words[option] = words
+
+    def _take_number(self, flag: str, problems: list[str]) -> int | None:
+        if not self.has(flag):
+            return None
+        spelling, *values = self._words.pop(self._build.options[flag])
+        try:
+            return int(" ".join(values))
+        except ValueError:
+            problems.append(f"{spelling} needs a whole number, not {' '.join(values)}.")
+            return None
+
+
+def _spell(flag: str, value: Any, option: Option) -> list[str] | None:
+    """`-fa` was once a switch and now takes `on`; either way of writing it is put as this build wants it."""
+    if not option.value:
+        if str(value).lower() in ("true", "on", "1"):
+            return [flag]
+        if str(value).lower() not in (*_OFF, "auto"):
+            raise ValueError(f"{flag} takes no value, but was given {value}.")
+        opposite = f"--no-{flag.lstrip('-')}"
+        return [opposite] if opposite in option.spellings and str(value).lower() in _OFF else None
+    if isinstance(value, bool):
+        if "on|off" in option.value:
+            return [flag, "on" if value else "off"]
+        if "0|1" in option.value:
+            return [flag, str(int(value))]
+        raise ValueError(f"{flag} needs a value: {flag} {option.value}.")
+    values = value if isinstance(value, list) else [value]
+    return [flag, *(json.dumps(item) if isinstance(item, dict) else str(item) for item in values)]

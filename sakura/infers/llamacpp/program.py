@@ -1,0 +1,134 @@
+"""Find llama-server, and ask it what it can do. Its flags drift, and its version number cannot be relied on."""
+
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from sakura.errors import SetupError
+from sakura.settings import Settings
+from sakura.utils.children import describe_exit, launch_options
+from sakura.utils.hardware import Gpu, Hardware
+
+NAME = "llama-server.exe" if sys.platform == "win32" else "llama-server"
+RELEASE = "b9222"
+"""The makers' release that `sakura engine install` fetches."""
+
+_TIMEOUT = 120
+"""A first run may wait for a virus scanner to read the CUDA libraries."""
+_FLAG_LINE = re.compile(r"^((?:--?[\w.-]+, +)*--?[A-Za-z][\w.-]*)(?: (\S+(?: \S+)*))?(.*)$", re.MULTILINE)
+_DEVICE = re.compile(r"^ +(\w+): (.+) \((\d+) MiB, (\d+) MiB free\)", re.MULTILINE)
+_VENDORS = {
+    "nvidia": "nvidia|geforce|cuda",
+    "amd": "amd|radeon|rocm",
+    "intel": "intel|sycl",
+    "apple": "apple|metal|mtl",
+}
+_INTEGRATED = re.compile(
+    r"apple|intel.*graphics(?<!\d graphics)|radeon.*graphics|radeon(\(tm\))? \d{3}m", re.IGNORECASE
+)
+_MIB = 2**20
+
+
+def installs_folder(settings: Settings) -> Path:
+    return settings.data_folder / "llama.cpp"
+
+
+def program_in(folder: Path) -> Path | None:
+    return next((path for path in (folder / NAME, folder / "bin" / NAME) if path.is_file()), None)
+
+
+def find_program(settings: Settings) -> Path | None:
+    """By --llama_server, in the data folder, beside a frozen binary, or on PATH. A wrong --llama_server is an error."""
+    if settings.llama_server is not None:
+        given = settings.llama_server.expanduser()
+        found = program_in(given) if given.is_dir() else given if given.is_file() else shutil.which(given)
+        if found is None:
+            raise SetupError(f"--llama_server is {given}, but there is no {NAME} there. Correct it, or leave it out.")
+        return Path(found).absolute()
+    # The one installed last is the one that the user last asked for.
+    folders = sorted(installs_folder(settings).glob("b[0-9]*"), key=lambda folder: -folder.stat().st_mtime)
+    if getattr(sys, "frozen", False):
+        home = Path(sys.executable).parent
+        folders += [home, home / "llama.cpp", home / "llama"]
+    found = next(filter(None, map(program_in, folders)), None) or shutil.which(NAME)
+    return Path(found).absolute() if found else None
+
+
+def require_program(settings: Settings) -> Path:
+    if (program := find_program(settings)) is None:
+        raise SetupError(
+            "A GGUF model needs llama.cpp, which is not installed. Run `sakura engine install`, "
+            f"or set --llama_server to a {NAME} that you have."
+        )
+    return program
+
+
+@dataclass(frozen=True)
+class Option:
+    spellings: tuple[str, ...]
+    value: str
+    """How --help shows its value, such as `N` or `[on|off|auto]`. Empty for a switch."""
+    removed: str = ""
+    """What --help says of a flag that it lists only to refuse."""
+
+
+@dataclass(frozen=True)
+class Build:
+    path: Path
+    options: dict[str, Option]
+    """By each spelling."""
+
+    @classmethod
+    def probe(cls, path: Path) -> Self:
+        options = {}
+        for names, value, text in _FLAG_LINE.findall(_run(path, "--help")):
+            removed = text.strip() if "has been removed" in text else ""
+            option = Option(tuple(names.replace(",", " ").split()), value, removed)
+            options |= dict.fromkeys(option.spellings, option)
+        if not {"--model", "--port", "--parallel"} <= options.keys():
+            raise SetupError(f"{path} is not llama-server. Correct --llama_server, or run `sakura engine install`.")
+        return cls(path, options)
+
+    def devices(self) -> dict[str, Gpu] | None:
+        """The GPUs that it can use now, by their names for --device. None if it is too old to say."""
+        if "--list-devices" not in self.options:
+            return None
+        gpus = {}
+        for key, name, total, free in _DEVICE.findall(_run(self.path, "--list-devices")):
+            if int(total) and key not in ("CPU", "BLAS"):
+                vendor = next((maker for maker, words in _VENDORS.items() if re.search(words, name + key, re.I)), "")
+                gpus[key] = Gpu(name, vendor, int(total) * _MIB, int(free) * _MIB, bool(_INTEGRATED.search(name)))
+        return gpus
+
+
+def default_gpus(devices: dict[str, Gpu]) -> tuple[Gpu, ...]:
+    """llama.cpp takes an integrated GPU only where there is no other."""
+    return tuple(gpu for gpu in devices.values() if not gpu.unified) or tuple(devices.values())
+
+
+def unused_gpu_warning(program: Path, hardware: Hardware) -> str:
+    """For a build that lists no GPU, on a machine that has one."""
+    return (
+        f"This machine has a GPU ({hardware.gpus[0].name}), but {program} cannot use it, so the model runs on the CPU, "
+        "many times slower. Run `sakura engine install` for a build that can; if you have, update the GPU's driver."
+    )
+
+
+def _run(path: Path, flag: str) -> str:
+    try:
+        result = subprocess.run([str(path), flag], timeout=_TIMEOUT, **launch_options())
+    except (OSError, subprocess.TimeoutExpired) as error:
+        why = getattr(error, "strerror", None) or error
+    else:
+        if result.returncode == 0:
+            return str(result.stdout)
+        why = " ".join([f"it {describe_exit(result.returncode)}.", *result.stdout.strip().splitlines()[-2:]])
+    runtime = " If a DLL is missing, install Microsoft's Visual C++ Redistributable." * (sys.platform == "win32")
+    raise SetupError(
+        f"Cannot run {path}: {str(why).rstrip('.')}. Run `sakura engine install`, "
+        f"or set --llama_server to a build for this machine.{runtime}"
+    )

@@ -1,0 +1,1 @@
+"""Use a model of an Ollama that is already running."""

@@ -1,0 +1,137 @@
+"""Run other programs so that none outlives this process, however it ends."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import psutil
+
+from sakura.utils.children_tether import tether, untether
+
+_LAST_LINES = 20
+_LOOK_EVERY = 0.1
+
+
+def launch_options(variables: Mapping[str, str] | None = None) -> dict[str, Any]:
+    """For `subprocess`: output as text on one pipe, and a group of its own, so that Ctrl-C reaches only us."""
+    environment = dict(os.environ)
+    if getattr(sys, "frozen", False):  # The packager points this at libraries that suit no other program.
+        environment.pop("LD_LIBRARY_PATH", None)
+        if original := environment.get("LD_LIBRARY_PATH_ORIG"):
+            environment["LD_LIBRARY_PATH"] = original
+    options: dict[str, Any] = {
+        "env": environment | dict(variables or {}),
+        "stdin": subprocess.DEVNULL,
+        "stdout": subprocess.PIPE,
+        "stderr": subprocess.STDOUT,
+        "encoding": "utf-8",
+        "errors": "replace",
+    }
+    if sys.platform == "win32":
+        options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+    else:
+        options["start_new_session"] = True
+    return options
+
+
+def describe_exit(status: int) -> str:
+    """Such as `was killed by SIGSEGV`."""
+    if status < 0:
+        with suppress(ValueError):
+            return f"was killed by {signal.Signals(-status).name}"
+    return f"exited with status {status:#x}" if status > 255 else f"exited with status {status}"
+
+
+class Child:
+    """A program that runs until `kill`. Each line of its output goes to `hear`, which says whether to remember it."""
+
+    def __init__(self, command: Sequence[str], variables: Mapping[str, str], hear: Callable[[str], bool]) -> None:
+        self._process = subprocess.Popen(command, **launch_options(variables))
+        self.pid = self._process.pid
+        tether(self.pid, group=True)
+        self._lines: deque[str] = deque(maxlen=_LAST_LINES)
+        self._reader = threading.Thread(target=self._read, args=(hear,), name="child output", daemon=True)
+        self._reader.start()
+
+    def status(self, patience: float = 0) -> int | None:
+        """Its exit status, or None if it still runs after `patience` seconds."""
+        with suppress(subprocess.TimeoutExpired):
+            return self._process.wait(patience)
+        return None
+
+    def last_words(self) -> list[str]:
+        if self.status() is not None:
+            self._reader.join(1)
+        return list(self._lines.copy())
+
+    def forget(self) -> None:
+        """What it has said so far is not among its last words."""
+        self._lines.clear()
+
+    def kill(self) -> None:
+        """End it, with anything that it started, and wait until its memory is free."""
+        if sys.platform != "win32" and self._reader.is_alive():  # While its pipe is open, the group's number is ours.
+            with suppress(OSError):
+                os.killpg(self.pid, signal.SIGKILL)
+        self._process.kill()
+        if self.status(30) is not None:
+            untether(self.pid)
+        self._reader.join(1)
+
+    def _read(self, hear: Callable[[str], bool]) -> None:
+        assert self._process.stdout is not None
+        with self._process.stdout as output:
+            for line in output:
+                if (line := line.rstrip()) and hear(line):
+                    self._lines.append(line[:500])
+
+
+class Brood:
+    """The processes that a library starts from now until `settle`, and theirs in turn."""
+
+    def __init__(self) -> None:
+        self._strangers = set(psutil.Process().children(recursive=True))
+        self._members: set[psutil.Process] = set()
+        self._settled = threading.Event()
+        self._thread = threading.Thread(target=self._gather, name="brood", daemon=True)
+        self._thread.start()
+
+    def settle(self) -> None:
+        """The library has started all that it will."""
+        self._settled.set()
+        self._thread.join()
+
+    def kill(self) -> None:
+        self.settle()
+        for member in self._members:
+            with suppress(psutil.Error):
+                member.kill()
+        psutil.wait_procs(list(self._members), timeout=5)
+        while self._members:
+            untether(self._members.pop().pid)
+
+    def _gather(self) -> None:
+        settled = False
+        while not settled:
+            settled = self._settled.wait(_LOOK_EVERY)
+            for child in set(psutil.Process().children(recursive=True)) - self._strangers - self._members:
+                self._members.add(child)
+                tether(child.pid)
+            for member in list(self._members):
+                if not _belongs(member):
+                    self._members.remove(member)
+                    untether(member.pid)
+
+
+def _belongs(process: psutil.Process) -> bool:
+    """Python's resource tracker serves the whole process, and ends with it."""
+    try:
+        return process.is_running() and "resource_tracker" not in " ".join(process.cmdline())
+    except psutil.Error:
+        return False
