@@ -3,9 +3,10 @@
 from flask import Flask
 from flask.json.provider import DefaultJSONProvider
 
-from sakura.api import routes
+from sakura.api import library, routes
 from sakura.api.auth import Credentials
 from sakura.api.bodies import MAX_BODY
+from sakura.api.library_switcher import Switcher
 from sakura.infers.supervisor import Supervisor
 from sakura.settings import Settings
 
@@ -15,9 +16,13 @@ class _Json(DefaultJSONProvider):
     sort_keys = False
 
 
-def create_app(engine: Supervisor, settings: Settings, credentials: Credentials) -> Flask:
+def create_app(
+    engine: Supervisor, settings: Settings, credentials: Credentials, switcher: Switcher | None = None
+) -> Flask:
     app = Flask("sakura", static_folder=None)
     app.json = _Json(app)
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY
     routes.register(app, engine, settings, credentials)
+    if switcher:
+        app.register_blueprint(library.routes(switcher))
     return app

@@ -11,7 +11,7 @@ from pydantic.fields import FieldInfo
 from sakura.errors import SetupError
 from sakura.settings.base import Options, flag_name, flag_of
 from sakura.settings.general import GeneralOptions
-from sakura.settings.sources import suggestion
+from sakura.settings.sources import engine_key, suggestion
 
 _FLAG = re.compile(r"--?[A-Za-z]")
 _EPILOG = (
@@ -51,7 +51,7 @@ class Parser(argparse.ArgumentParser):
 
     def _split(self, words: list[str]) -> tuple[list[str], dict[str, Any]]:
         """Respell our own flags as they are declared, and take out the others, with their values, for the engine."""
-        spellings = {_key(flag): flag for flag in self._option_string_actions}
+        spellings = {engine_key(flag): flag for flag in self._option_string_actions}
         most_values = 1 if self._get_positional_actions() else len(words)
         ours: list[str] = []
         foreign: dict[str, Any] = {}
@@ -59,23 +59,18 @@ class Parser(argparse.ArgumentParser):
             flag, equals, value = (word := words.pop(0)).partition("=")
             if not _FLAG.match(word):
                 ours.append(word)
-            elif _key(flag) in spellings:
-                ours.append(spellings[_key(flag)] + equals + value)
+            elif engine_key(flag) in spellings:
+                ours.append(spellings[engine_key(flag)] + equals + value)
             else:
                 values = [value] if equals else []
                 while words and not equals and len(values) < most_values and not _FLAG.match(words[0]):
                     values.append(words.pop(0))
-                foreign[_key(flag)] = values if len(values) > 1 else values[0] if values else True
+                foreign[engine_key(flag)] = values if len(values) > 1 else values[0] if values else True
         return ours + words, foreign
 
     def _unknown(self, name: str) -> str:
         flag = name if name.startswith("-") else f"--{name}"
         return f"{flag} is not a flag of `{self.prog}`.{suggestion(name, self._settings) or ' See --help.'}"
-
-
-def _key(flag: str) -> str:
-    """A long flag's name with underscores; a short flag keeps its dash."""
-    return flag[2:].replace("-", "_") if flag.startswith("--") else flag
 
 
 def default_text(field: FieldInfo) -> str:

@@ -2,11 +2,11 @@
 
 import argparse
 import logging
+import os
 import sys
-import time
 from contextlib import ExitStack, closing, suppress
 
-from sakura.errors import Problems
+from sakura.errors import EngineDown, Problems
 from sakura.settings import ENGINE_GROUPS, Settings
 from sakura.settings.server import ServerOptions
 from sakura.settings.translation import TranslationOptions
@@ -23,14 +23,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(settings: Settings, arguments: argparse.Namespace) -> int:
     from sakura.api.app import create_app
     from sakura.api.auth import Credentials
+    from sakura.api.library_switcher import Switcher
     from sakura.api.server import HttpServer, listen
-    from sakura.infers.registry import make_plan
+    from sakura.cli import first_run
     from sakura.runtime import new_engine
 
     with ExitStack() as stack:
         problems = Problems()
         with problems:
-            plan = make_plan(settings)
+            plan = first_run.plan_at_start(settings)
         with problems:
             credentials = Credentials.choose(settings)
         with problems:
@@ -38,14 +39,24 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
         problems.raise_any()
 
         engine = new_engine(settings)
-        server = stack.enter_context(closing(HttpServer(create_app(engine, settings, credentials), socket, settings)))
+        switcher = Switcher(engine, settings)
+        app = create_app(engine, settings, credentials, switcher)
+        server = stack.enter_context(closing(HttpServer(app, socket, settings)))
         stack.enter_context(closing(engine))
         log.info("listening on %s", server.url)
         if credentials.generated:
             print(credentials.announcement(), file=sys.stderr, flush=True)
-        engine.load(plan)
-        with suppress(KeyboardInterrupt):
-            while True:
-                time.sleep(3600)  # Windows interrupts a sleep with Ctrl-C, but not a wait on a lock.
+        if plan:
+            engine.load(plan)
+        else:
+            first_run.start(switcher)
+        try:
+            with suppress(KeyboardInterrupt):
+                engine.run_until_stopped()
+        except EngineDown as error:
+            log.critical("%s", error)
+            stack.close()
+            os._exit(1)  # The engine's stuck thread could block an ordinary exit.
         log.info("Shutting down")
+        engine.drain()
     return 0

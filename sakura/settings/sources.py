@@ -37,6 +37,8 @@ def load_settings(flags: Mapping[str, Any]) -> Settings:
         for name, (value, origin) in layer.items():
             name, _, key = name.partition("__")
             value = {key: value} if key else _structured(name, value, origin)
+            if name == "engine_args" and isinstance(value, dict):
+                value = {engine_key(str(key)): item for key, item in value.items()}
             below = values.get(name)
             values[name] = below | value if isinstance(below, dict) and isinstance(value, dict) else value
             origins[name] = origin
@@ -50,6 +52,11 @@ def load_settings(flags: Mapping[str, Any]) -> Settings:
             reason = detail["msg"].removeprefix("Value error, ")
             problems.append(f"{origins[name]} has a bad value{shown}: {reason[0].lower()}{reason[1:]}.")
         raise SetupError(*problems) from None
+
+
+def engine_key(flag: str) -> str:
+    """A long flag's name with underscores and no dashes. A short flag keeps its dash."""
+    return flag if flag.startswith("-") and not flag.startswith("--") else flag.removeprefix("--").replace("-", "_")
 
 
 def suggestion(name: str, known: Iterable[str], layout: str = "--{}") -> str:

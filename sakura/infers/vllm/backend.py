@@ -6,8 +6,6 @@ from collections.abc import AsyncGenerator, Generator
 from contextlib import aclosing, suppress
 from typing import Any, NoReturn
 
-import psutil
-
 from sakura.errors import BadRequest, EngineDown, GenerationFailed, SakuraError, SetupError
 from sakura.infers.base import MAX_SLOTS, STANDARD_OPTIONS
 from sakura.infers.loop import LoopThread
@@ -18,6 +16,7 @@ from sakura.infers.vllm.sizing import fitted
 from sakura.models.identity import Model
 from sakura.settings import Settings
 from sakura.types import Chunk, Logprob, Sampling
+from sakura.utils.children import Brood
 
 _SHUTDOWN_SECONDS = 15
 _ENVIRONMENT = {
@@ -36,13 +35,13 @@ class VllmBackend:
             os.environ.setdefault(name, value)
         words = command_line(fitted(settings, model), model)
         self._errors = ErrorLog(settings.log)
-        self._strangers = set(psutil.Process().children(recursive=True))
-        self._children: set[psutil.Process] = set()
+        self._brood = Brood()
         self._engine: Any = None
         self._loop = LoopThread("vllm")
         try:
-            self._engine = self._loop.run(_start(_engine_args(words)))
-            self._note_children()
+            arguments = _engine_args(words)
+            self._engine = self._loop.run(_start(arguments, arguments.create_engine_config()))
+            self._brood.settle()
             self._tokenizer = self._engine.get_tokenizer()
             self._end_ids = end_token_ids(self._tokenizer, model)
             self.context: int | None = self._engine.model_config.max_model_len
@@ -64,17 +63,12 @@ class VllmBackend:
             raise self._dead(self._engine.dead_error)
 
     def close(self) -> None:
-        self._note_children()
         if self._engine is not None:
             self._loop.end_streams()
             with suppress(Exception):
                 self._engine.shutdown(timeout=_SHUTDOWN_SECONDS)
             self._engine.shutdown = lambda: None  # Its __del__ would shut down again, and print a traceback at exit.
-        # Workers outlive an engine core that died, and a start that was interrupted has nothing to shut down.
-        for child in self._children:
-            with suppress(psutil.Error):
-                child.kill()
-        psutil.wait_procs(list(self._children), timeout=5)
+        self._brood.kill()  # Workers outlive an engine core that died, and a failed start has nothing to shut down.
         self._loop.close()
 
     async def _generate(self, tokens: list[int], sampling: Sampling) -> AsyncGenerator[Chunk, None]:
@@ -121,13 +115,6 @@ class VllmBackend:
     def _dead(self, error: BaseException) -> EngineDown:
         return EngineDown(f"vLLM's engine died. {self._errors.cause(error)}")
 
-    def _note_children(self) -> None:
-        for child in set(psutil.Process().children(recursive=True)) - self._strangers:
-            # Python's resource tracker serves the whole process, and ends with it.
-            with suppress(psutil.Error):
-                if "resource_tracker" not in " ".join(child.cmdline()):
-                    self._children.add(child)
-
 
 def _engine_args(words: list[str]) -> Any:
     from vllm import AsyncEngineArgs
@@ -141,10 +128,12 @@ def _engine_args(words: list[str]) -> Any:
     return AsyncEngineArgs.from_cli_args(parser.parse_args(words))
 
 
-async def _start(engine_args: Any) -> Any:
+async def _start(arguments: Any, config: Any) -> Any:
     from vllm import AsyncLLMEngine
 
-    return AsyncLLMEngine.from_engine_args(engine_args)
+    return AsyncLLMEngine.from_vllm_config(
+        config, enable_log_requests=arguments.enable_log_requests, disable_log_stats=arguments.disable_log_stats
+    )
 
 
 def _chunk(output: Any, prompt_tokens: int, top: int | None) -> Chunk:

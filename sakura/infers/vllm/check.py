@@ -26,7 +26,6 @@ def check_installation(settings: Settings) -> list[str]:
     problems = []
     for key in settings.engine_args:
         name = key.partition(".")[0]
-        name = name if name.startswith("-") else name.replace("-", "_")
         if name in Settings.model_fields or name == "model":
             problems.append(f"{name} is a setting of this server, so it cannot go in engine_args. Set it by itself.")
         elif known and name not in known and name.removeprefix("no_") not in known:
@@ -64,7 +63,7 @@ def _quantization(model: Model) -> Iterator[str]:
         return
     fix = "Leave --vllm out to run it on transformers."
     if packing.bits not in ((4, 8) if packing.method == "gptq" else (4,)):
-        yield f"{model.name} is {packing.bits}-bit {packing.method.upper()}, which vLLM cannot run. {fix}"
+        yield f"{model.name} is {packing.bits}-bit {packing.method.upper()}, which vLLM cannot run. Use its 4-bit form."
     if packing.method == "gptq" and source.release() >= (0, 32):
         if packing.act_order and packing.group_size != -1:
             yield f"{model.name} is GPTQ with desc_act true, but vLLM needs it false. {fix}"
