@@ -38,3 +38,12 @@ def gguf_model(tmp_path_factory):
     from tests.support import standin
 
     return standin.write_gguf(tmp_path_factory.mktemp("gguf") / standin.GGUF_NAME)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """In CI, only a test that needs a GPU may skip."""
+    report = yield
+    if report.skipped and os.environ.get("CI") and not item.get_closest_marker("gpu"):
+        report.outcome, report.longrepr = "failed", f"Skipped in CI: {report.longrepr}"
+    return report
