@@ -78,13 +78,22 @@ class VllmOptions(Options):
     )
 
 
-class LlamaCppOptions(Options):
-    """llama.cpp and Ollama"""
+class LlamaProgramOptions(Options):
+    """The llama.cpp program"""
 
-    llama_cpp: bool = Field(False, description="Run the model on llama.cpp. A .gguf file needs no flag.")
     llama_server: Annotated[Path | None, Flag("PATH")] = Field(
         None, description="The llama-server program, or its folder. Default: the installed one, or the one on PATH."
     )
+    llama_releases: Annotated[str, Flag("URL")] = Field(
+        "https://api.github.com/repos/ggml-org/llama.cpp/releases",
+        description="The release API from which llama.cpp is installed, or a mirror of it.",
+    )
+
+
+class LlamaCppOptions(LlamaProgramOptions):
+    """llama.cpp and Ollama"""
+
+    llama_cpp: bool = Field(False, description="Run the model on llama.cpp. A .gguf file needs no flag.")
     use_gpu: Annotated[bool, Flag(backends=("llamacpp", "ollama"))] = Field(
         False, description="Warn if no GPU can be used. One that can is used with no flag."
     )

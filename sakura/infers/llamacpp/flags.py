@@ -53,7 +53,7 @@ class Flags:
         return self._build.options.get(flag) in self._words
 
     def spelt(self, *spellings: str) -> bool:
-        return any(words[0] in spellings for words in self._words.values())
+        return any(words[0] in spellings for words in self._words.values() if words)
 
     def value(self, flag: str) -> str | None:
         return self._words[self._build.options[flag]][-1] if self.has(flag) else None
@@ -64,7 +64,8 @@ class Flags:
         return [word for words in (*ours, *self._words.values()) for word in words]
 
     def warn_of_idle_flags(self) -> None:
-        for option, (flag, *_) in self._words.items():
+        for option in self._words:
+            flag = option.spellings[-1]
             if _SENT_WITH_EACH_REQUEST.intersection(option.spellings):
                 log.warning("%s has no effect: a request's own value is used, or the model's recommended one.", flag)
             elif _CHAT_FORMAT.intersection(option.spellings):
@@ -81,8 +82,7 @@ class Flags:
         advice = next(filter(None, map(_REFUSED.get, option.spellings)), None)
         if advice and not flag.startswith("--no-"):
             raise ValueError(f"{flag} cannot be passed on to llama-server. {advice}")
-        if (words := _spell(flag, value, option)) is not None:
-            self._words[option] = words
+        self._words[option] = _spell(flag, value, option)
 
     def _take_number(self, flag: str, problems: list[str]) -> int | None:
         if not self.has(flag):
@@ -95,7 +95,7 @@ class Flags:
             return None
 
 
-def _spell(flag: str, value: Any, option: Option) -> list[str] | None:
+def _spell(flag: str, value: Any, option: Option) -> list[str]:
     """`-fa` was once a switch and now takes `on`; either way of writing it is put as this build wants it."""
     if not option.value:
         if str(value).lower() in ("true", "on", "1"):
@@ -103,7 +103,7 @@ def _spell(flag: str, value: Any, option: Option) -> list[str] | None:
         if str(value).lower() not in (*_OFF, "auto"):
             raise ValueError(f"{flag} takes no value, but was given {value}.")
         opposite = f"--no-{flag.lstrip('-')}"
-        return [opposite] if opposite in option.spellings and str(value).lower() in _OFF else None
+        return [opposite] if opposite in option.spellings and str(value).lower() in _OFF else []
     if isinstance(value, bool):
         if "on|off" in option.value:
             return [flag, "on" if value else "off"]

@@ -60,9 +60,9 @@ def command_line(settings: Settings, model: Model) -> list[str]:
         # Every passage is new, so copying each finished slot to RAM, 8 GiB of it by default, is only a cost.
         ("--cache-ram", "0"),
         ("--threads-http", str(max(fit.slots, settings.max_concurrency or 0) + _SPARE_HTTP_THREADS)),
+        # It moves only the leading samplers that can move, so a penalty that cannot is still applied, on the CPU.
+        ("--backend-sampling",),
     ]
-    if fit.gpu_layers > model.config["num_hidden_layers"] and flags.value("--split-mode") != "tensor":
-        defaults.append(("--backend-sampling",))
     total = fit.context * fit.slots
     if flags.spelt("-kvu", "--kv-unified") and flags.total_context:
         total = flags.total_context

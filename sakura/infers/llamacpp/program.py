@@ -84,7 +84,7 @@ class Build:
 
     @classmethod
     def probe(cls, path: Path) -> Self:
-        options = {}
+        options: dict[str, Option] = {}
         for names, value, text in _FLAG_LINE.findall(_run(path, "--help")):
             removed = text.strip() if "has been removed" in text else ""
             option = Option(tuple(names.replace(",", " ").split()), value, removed)

@@ -1,0 +1,127 @@
+"""The Ollama backend."""
+
+import logging
+import os
+from collections.abc import Generator
+from typing import Any
+
+import httpx
+
+from sakura.errors import BadRequest, EngineDown, SetupError
+from sakura.infers.ollama import wire
+from sakura.infers.ollama.discovery import find_endpoint, listed, unreachable
+from sakura.infers.upstream.transport import Transport, reason
+from sakura.models.fit import DoesNotFit, fit_llamacpp
+from sakura.models.identity import Model
+from sakura.models.shape import Shape
+from sakura.settings import Settings
+from sakura.types import Chunk, Sampling
+from sakura.utils.hardware import detect
+from sakura.utils.network import is_loopback
+
+log = logging.getLogger(__name__)
+
+_USUAL_CONTEXT = 2048
+_LOAD_TIMEOUT = 900
+_EVERY_LAYER = 999
+_PROBE = "猫、犬、鳥、"
+_PROBE_VALUES = {"repetition_penalty": 0.01, "frequency_penalty": -100, "presence_penalty": -100}
+"""Each so favours the tokens before it that the text must change, if it is applied at all."""
+
+
+class OllamaBackend:
+    """Raw mode, so that the prompt is ours and not that of the tag's template."""
+
+    def __init__(self, settings: Settings, model: Model) -> None:
+        self._endpoint = find_endpoint()
+        self._nearby = is_loopback(httpx.URL(self._endpoint.url).host)
+        self._tag = model.source
+        self._end_markers = model.profile.chat.end_markers
+        parallel = os.environ.get("OLLAMA_NUM_PARALLEL", "")  # Its API does not tell.
+        self.slots = max(int(parallel), 1) if parallel.isdecimal() else 1
+        self._transport = Transport(self._endpoint, self._lost)
+        try:
+            self._context = settings.max_model_len or self._fitting_context(settings, model)
+            self.context: int | None = self._context
+            # A request that differs in any of these makes Ollama load the model again.
+            self._loading = {"num_ctx": self._context}
+            if (layers := settings.gpu_layers) is not None:
+                self._loading["num_gpu"] = _EVERY_LAYER if layers < 0 else layers
+            self.options = wire.OPTIONS - self._ignored_penalties()
+            self._warn_if_slow(settings)
+        except BaseException as error:
+            self._transport.close()
+            if isinstance(error, httpx.HTTPError):
+                raise SetupError(unreachable(self._endpoint, reason(error))) from error
+            raise
+        log.info("Ollama: %d tokens of context", self._context)
+
+    def stream(self, prompt: str, sampling: Sampling) -> Generator[Chunk, None, None]:
+        if not prompt:
+            raise BadRequest("The prompt is empty. Send some text.", "prompt")
+        return self._transport.stream("/api/generate", self._body(prompt, sampling), wire.ReplyReader(self._context))
+
+    def count_tokens(self, prompt: str) -> None:
+        """Ollama has no route for it, and refuses a prompt that is too long."""
+
+    def check(self) -> None:
+        try:
+            self._transport.client.get("/api/version").raise_for_status()
+        except httpx.ReadTimeout:
+            pass  # It took the connection, so it is busy and not gone.
+        except httpx.HTTPError as error:
+            raise self._lost(reason(error)) from error
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def _body(self, prompt: str, sampling: Sampling) -> dict[str, Any]:
+        body = {"model": self._tag, "prompt": prompt, "raw": True, "truncate": False, "shift": False}
+        if sampling.logprobs is not None:
+            body |= {"logprobs": True, "top_logprobs": sampling.logprobs}
+        return body | {"options": wire.options(sampling, self._end_markers) | self._loading}
+
+    def _fitting_context(self, settings: Settings, model: Model) -> int:
+        client = self._transport.client
+        usual: int = min(_USUAL_CONTEXT, model.config.get("max_position_embeddings", _USUAL_CONTEXT))
+        if (loaded := listed(client, "/api/ps", self._tag).get("context_length", 0)) >= usual:
+            return int(loaded)  # Another size would have us and its other users take turns to reload it.
+        shape, weights = Shape.of(model.config), listed(client, "/api/tags", self._tag).get("size")
+        if not (self._nearby and shape and weights):
+            return usual
+        try:
+            return fit_llamacpp(shape, weights, detect(), slots=self.slots, gpu_layers=settings.gpu_layers).context
+        except DoesNotFit:
+            return usual  # Ollama may make room by unloading another model, and says so if it cannot.
+
+    def _ignored_penalties(self) -> set[str]:
+        """One of Ollama's two runners takes penalties and ignores them. Only a trial tells which this model got."""
+        plain = self._probe()
+        ignored = {name for name, value in _PROBE_VALUES.items() if self._probe(**{name: value}) == plain}
+        if ignored:
+            log.warning(
+                "Ollama ignores %s for this model, so a request that sets it is refused. "
+                "Give the GGUF file as --model_name_or_path, without --ollama, to have it honoured.",
+                ", ".join(sorted(ignored)),
+            )
+        return ignored
+
+    def _probe(self, **penalty: Any) -> str:
+        body = self._body(_PROBE, Sampling(temperature=0, max_tokens=4, **penalty)) | {"stream": False}
+        response = self._transport.client.post("/api/generate", json=body, timeout=_LOAD_TIMEOUT)
+        if response.status_code != 200:
+            raise SetupError(f"Ollama cannot run {self._tag}: {response.text.strip()[:500]} See its log.")
+        return str(response.json()["response"])
+
+    def _warn_if_slow(self, settings: Settings) -> None:
+        if settings.gpu_layers == 0 or listed(self._transport.client, "/api/ps", self._tag).get("size_vram") != 0:
+            return
+        if settings.use_gpu or settings.gpu_layers or (self._nearby and detect().gpus):
+            log.warning(
+                "Ollama runs %s on the CPU, many times slower than on a GPU. "
+                "Update Ollama and the GPU's driver, and see Ollama's log for why.",
+                self._tag,
+            )
+
+    def _lost(self, why: str) -> EngineDown:
+        return EngineDown(f"Lost Ollama at {self._endpoint.url} ({why}).")

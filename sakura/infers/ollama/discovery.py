@@ -1,0 +1,89 @@
+"""Find Ollama, and ask it about a model."""
+
+import os
+import re
+from typing import Any
+
+import httpx
+
+from sakura.errors import SetupError
+from sakura.infers.upstream.discovery import Endpoint
+from sakura.infers.upstream.transport import reason
+from sakura.models.gguf import shape, stated_identity
+from sakura.models.identify import choose_profile
+from sakura.models.identity import Model
+from sakura.settings import Settings
+
+_PORT = 11434
+_OLDEST = (0, 12, 11)
+"""Earlier releases cut a long prompt without a word, or give no log probabilities."""
+_EVERY_ADDRESS = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def find_endpoint() -> Endpoint:
+    """OLLAMA_HOST as Ollama's own client reads it. It is often the address to listen on, such as 0.0.0.0."""
+    text = os.environ.get("OLLAMA_HOST", "").strip().strip("\"'")
+    scheme, _, rest = text.rpartition("://")
+    if rest.count(":") > 1 and not {"[", "@"} & set(rest):
+        rest = f"[{rest}]"
+    try:
+        url = httpx.URL(f"{scheme or 'http'}://{rest}")
+        if url.scheme not in ("http", "https"):
+            raise httpx.InvalidURL(scheme)
+        port = url.port if scheme or rest.endswith(":80") else url.port or _PORT
+        root = url.copy_with(host=_EVERY_ADDRESS.get(url.host, url.host), port=port, userinfo=b"")
+    except httpx.InvalidURL:
+        raise SetupError(f"OLLAMA_HOST is not an address. Write it like 127.0.0.1:{_PORT}, or unset it.") from None
+    return Endpoint(str(root).rstrip("/"), login=(url.username, url.password) if url.userinfo else None)
+
+
+def unreachable(endpoint: Endpoint, why: str) -> str:
+    return f"Cannot reach Ollama at {endpoint.url} ({why}). Start it with `ollama serve`, or correct OLLAMA_HOST."
+
+
+def listed(client: httpx.Client, path: str, tag: str) -> dict[str, Any]:
+    """The tag's entry in /api/tags or /api/ps, or an empty one."""
+    names = (tag.lower(), f"{tag.lower()}:latest")
+    entries = client.get(path).raise_for_status().json()["models"] or ()
+    return next((entry for entry in entries if entry["name"].lower() in names), {})
+
+
+def identify(settings: Settings, problems: list[str]) -> Model:
+    endpoint, tag = find_endpoint(), settings.model_name_or_path or ""
+    try:
+        with httpx.Client(**endpoint.client_options()) as client:
+            _check_release(client, problems)
+            shown = _show(client, tag)
+        values = shown.get("model_info") or {}
+        config = shape(values)
+        tensors = {tensor["name"]: tensor["shape"] for tensor in shown.get("tensors") or ()}
+        quant = shown["details"].get("quantization_level") or "gguf"
+    except httpx.TransportError as error:
+        raise SetupError(unreachable(endpoint, reason(error))) from error
+    except (httpx.HTTPError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise SetupError(f"{endpoint.url} does not answer as Ollama does ({error}). Correct OLLAMA_HOST.") from error
+    if "token_embd.weight" in tensors:
+        config["vocab_size"] = tensors["token_embd.weight"][-1]
+        config["tie_word_embeddings"] = "output.weight" not in tensors
+    if (settings.max_model_len or 0) > (longest := config.get("max_position_embeddings", float("inf"))):
+        problems.append(f"--max_model_len is {settings.max_model_len}, but Ollama gives {tag} at most {longest}.")
+    name, stated = stated_identity(tag.removesuffix(":latest").rpartition("/")[2].replace(":", "-"), values)
+    version, profile = choose_profile(name, stated, settings.model_version, problems)
+    return Model(tag, name, version, quant, profile, config=config)
+
+
+def _check_release(client: httpx.Client, problems: list[str]) -> None:
+    release = client.get("/api/version").raise_for_status().json()["version"]
+    # A build from source calls itself 0.0.0.
+    if (0, 0, 0) < tuple(map(int, re.findall(r"\d+", release)[:3])) < _OLDEST:
+        problems.append(f"Ollama is {release}, and {'.'.join(map(str, _OLDEST))} or later is needed. Update it.")
+
+
+def _show(client: httpx.Client, tag: str) -> Any:
+    if tag and (response := client.post("/api/show", json={"model": tag}, timeout=30)).status_code not in (400, 404):
+        return response.raise_for_status().json()
+    tags = ", ".join(entry["name"] for entry in client.get("/api/tags").json()["models"] or ()) or "none"
+    if not tag:
+        raise SetupError(f"--ollama needs a tag as --model_name_or_path. Ollama has these: {tags}.")
+    fix = "Leave out --ollama to run the file" if tag.lower().endswith(".gguf") else f"Run `ollama pull {tag}`"
+    raise SetupError(f"Ollama has no model {tag}. {fix}, or name one of those that it has: {tags}.")
