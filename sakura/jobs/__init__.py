@@ -1,0 +1,1 @@
+"""File jobs, edits, named glossaries and translation memory, kept in SQLite."""
