@@ -15,6 +15,7 @@ from sakura.utils.decoding import decode
 Kind = Literal["text", "name", "heading", "title"]
 
 _JAPANESE = re.compile("[ぁ-ゖァ-ヺｦ-ｯｱ-ﾝ\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
+_KANA = re.compile("[ぁ-ゖァ-ヺｦ-ﾝ]")
 _LINE = re.compile(r"([^\r\n]*)(\r\n?|\n|\Z)")
 _LINE_END = re.compile(r"\r\n?|\n")
 _BREAK = re.compile(r"\r\n?|[\x85\u2028\u2029]")
@@ -47,8 +48,11 @@ class Source:
     def text(self) -> str:
         check_size(self.name, len(self.data), MAX_TEXT_BYTES)
         text = decode(self.data, self.name, self.encoding)
-        if "\x00" in text:
-            raise FileError(f"{self.name} holds binary data, not text. Save it as UTF-8 text, or set --encoding.")
+        if (position := text.find("\x00")) >= 0:
+            line = text.count("\n", 0, position) + 1
+            raise FileError(
+                f"{self.name} holds binary data (a NUL on line {line}). Save it as UTF-8 text, or set --encoding."
+            )
         return text
 
 
@@ -151,6 +155,10 @@ def clean(text: str) -> str:
 
 def translatable(text: str) -> bool:
     return _JAPANESE.search(text) is not None
+
+
+def has_kana(text: str) -> bool:
+    return _KANA.search(text) is not None
 
 
 def trim(text: str) -> tuple[str, str, str]:

@@ -9,6 +9,9 @@ from sakura.errors import FileError
 from sakura.formats.limits import MAX_NESTING, too_deep
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[{}\[\],:]|[^\s{}\[\],:"]+', re.DOTALL)
+_LAX = re.compile(
+    r'("(?:[^"\\]++|\\.)*+"?)|//[^\r\n]*|/\*.*?(?:\*/|\Z)|```\w*|,(?=(?:\s|//[^\r\n]*+)*+[\]}])', re.DOTALL
+)
 # People leave real tabs and line breaks inside strings.
 _DECODER = json.JSONDecoder(strict=False, parse_int=str, parse_float=str)
 
@@ -19,6 +22,11 @@ class Value(NamedTuple):
     end: int
     text: str | None
     """None unless it is a string."""
+
+
+def standard(text: str) -> str:
+    """With spaces for what people add to JSON by hand: comments, a comma at the end, a chat's code fence."""
+    return _LAX.sub(lambda lax: lax[1] or re.sub(r"[^\r\n]", " ", lax[0]), text)
 
 
 def load(text: str, name: str) -> Any:

@@ -15,6 +15,11 @@ def test_mtool_keeps_keys_order_layout_and_existing_translations():
     assert rendered("a.json", source, ['"早\\', "是", None]) == expected
 
 
+def test_comments_and_a_comma_at_the_end_are_kept():
+    source = '// "注"\n[{"name": " ルカ", /* } */ "message": "朝//,]"}, {"name": "ルカ", "message": "",},\n]'
+    assert rendered("a.json", source, ["卢卡", "早"]) == source.replace("ルカ", "卢卡").replace("朝//,]", "早")
+
+
 def test_a_break_inside_an_entry_stays_inside_it():
     source = '{"a":"朝だ。\\n起きよう。","b":"はい"}'
     assert texts("a.json", source) == ["朝だ。\n起きよう。", "はい"]
@@ -55,7 +60,7 @@ def test_bilingual_doubles_messages_but_not_names():
 @pytest.mark.parametrize(
     ("source", "cause"),
     [
-        ('{"朝": "",\n}', "line 2, column 1"),
+        ('{"朝": ""\n"夜": ""}', "line 2, column 1"),
         ("", "not valid JSON"),
         ('{"events": [{"name": "朝"}]}', "not a flat table"),
         ('[null, {"name": "朝"}]', 'has a "message"'),

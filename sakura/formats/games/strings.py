@@ -2,17 +2,12 @@
 
 import re
 
-from sakura.formats.base import clean, translatable, trim
+from sakura.formats.base import clean, has_kana, translatable, trim
 
 CODES = (r"\{\{\w+\}\}", r"\\[A-Za-z]{1,20}\[[^\[\]\n]{0,100}\]")
 
-_KANA = re.compile("[ぁ-ゖァ-ヺｦ-ﾝ]")
 _HANZI = re.compile("[\u4e00-\u9fff]")
 _MARKUP = re.compile("|".join([*CODES, r"<(?:[A-Za-z]+[= ][^<>\n]{0,100})>"]))
-
-
-def has_kana(text: str) -> bool:
-    return _KANA.search(text) is not None
 
 
 def is_japanese(text: str) -> bool:

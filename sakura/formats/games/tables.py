@@ -5,8 +5,8 @@ from itertools import groupby
 
 from sakura.errors import FileError
 from sakura.formats import jsontext
-from sakura.formats.base import Segment, Source, TextDocument, translatable
-from sakura.formats.games.strings import CODES, has_kana, is_japanese, segment_text, translated
+from sakura.formats.base import Segment, Source, TextDocument, has_kana, translatable
+from sakura.formats.games.strings import CODES, is_japanese, segment_text, translated
 
 
 class _Json(TextDocument):
@@ -15,6 +15,7 @@ class _Json(TextDocument):
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
+        self._json = jsontext.standard(self._text)
         self._sources: list[str] = []
 
     def _add_entry(self, value: jsontext.Value, text: str, segment: Segment) -> None:
@@ -22,9 +23,11 @@ class _Json(TextDocument):
         self._sources.append(text)
 
     def _write(self, index: int, original: str, translation: str, bilingual: bool) -> str:
-        # A name box has room for one line.
-        bilingual = bilingual and self.segments[index].kind != "name"
-        return json.dumps(translated(self._sources[index], translation, bilingual), ensure_ascii=False)
+        source = self._sources[index]
+        if self.segments[index].kind == "name":
+            # Each use has its own padding, and a name box has room for one line.
+            source, bilingual = json.loads(original, strict=False), False
+        return json.dumps(translated(source, translation, bilingual), ensure_ascii=False)
 
     def _unknown_layout(self, fault: str) -> FileError:
         return FileError(
@@ -38,11 +41,11 @@ class MTool(_Json):
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
-        data = jsontext.load(self._text, self.name)
+        data = jsontext.load(self._json, self.name)
         if not isinstance(data, dict) or any(isinstance(value, dict | list) for value in data.values()):
             raise self._unknown_layout("not a flat table of text")
         keyed_by_source = any(map(translatable, data))
-        for number, value in enumerate(jsontext.values(self._text), 1):
+        for number, value in enumerate(jsontext.values(self._json), 1):
             key = str(value.path[0])
             if value.text is None and self._text[value.start : value.end] != "null":
                 continue
@@ -61,24 +64,24 @@ class Messages(_Json):
 
     @classmethod
     def claims(cls, source: Source) -> bool:
-        return super().claims(source) and source.text.lstrip().startswith("[")
+        return super().claims(source) and jsontext.standard(source.text[:100_000]).lstrip().startswith("[")
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
-        data = jsontext.load(self._text, self.name)
+        data = jsontext.load(self._json, self.name)
         if data and not any(isinstance(item, dict) and "message" in map(str.lower, item) for item in data):
             raise self._unknown_layout('none of its entries has a "message"')
         # A name is one segment however often it is used, so it cannot come out in two ways.
         named: dict[str, int] = {}
-        for position, group in groupby(jsontext.values(self._text), lambda value: value.path[0]):
+        for position, group in groupby(jsontext.values(self._json), lambda value: value.path[0]):
             place = f"entry {int(position) + 1}"
             fields = [(_field(value), value, value.text) for value in group if value.text]
             speaker = "、".join(segment_text(text) for field, _, text in fields if field == "name")
             for field, value, text in fields:
-                if field == "name" and text in named:
-                    self._spans.append((value.start, value.end, named[text]))
+                if field == "name" and segment_text(text) in named:
+                    self._spans.append((value.start, value.end, named[segment_text(text)]))
                 elif field == "name" and is_japanese(text):
-                    named[text] = len(self.segments)
+                    named[segment_text(text)] = len(self.segments)
                     self._add_entry(value, text, Segment(segment_text(text), place, "name"))
                 elif field == "message" and is_japanese(text):
                     self._add_entry(value, text, Segment(segment_text(text), place, speaker=speaker))

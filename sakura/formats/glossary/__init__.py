@@ -40,6 +40,8 @@ def parse_glossary(data: bytes, name: str, encoding: str | None = None, *, keep_
             if earlier and earlier.target not in ("", term.target):
                 conflicts.append(entry.place)
             terms[term.source] = term
+    if not terms:
+        log.warning("%s holds no term with a translation.", name)
     if patterns:
         log.warning("%s: skipping regular expressions (%s). Put them in --rules.", name, _some(patterns))
     if conflicts:

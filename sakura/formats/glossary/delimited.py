@@ -12,10 +12,10 @@ FORMULA = re.compile(r"'*[=+\-@＝＋－＠]")
 """How a cell starts that a spreadsheet would run. One more apostrophe before it keeps it text."""
 COMMENT = re.compile(r"\s*(?://|\\\\|#(?:[#\s]|[^\t,;>]*$))")
 
-_ARROW = re.compile(r"->|=>|－＞|→|⇒")
+ARROW = re.compile(r"->|=>|－＞|→|⇒")
 _COLUMNS = re.compile(r"\t| {4,}")
 _NOTE = re.compile(r"(?<=.)[#＃]")
-_TOOLS = re.compile(rf"\t|(?<=\S) {{4}}|{_ARROW.pattern}")
+_TOOLS = re.compile(rf"\t|(?<=\S) {{4}}|{ARROW.pattern}")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _RULE = re.compile(r"[-=_*|:+\s]+")
 _SAMPLE_LINES = 1000
@@ -85,7 +85,7 @@ def _split_at(line: str, separator: str) -> list[str]:
 
 
 def _split(line: str) -> list[str]:
-    if arrow := _ARROW.search(line):
+    if arrow := ARROW.search(line):
         source, (target, *note) = line[: arrow.start()].strip(), _NOTE.split(line[arrow.end() :].strip(), 1)
         # Otherwise the arrow is inside a column, as in `上→下<TAB>从上到下`.
         if not _COLUMNS.search(source) and not _COLUMNS.search(target.strip()):

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 
 from sakura.errors import FileError
-from sakura.formats.glossary.delimited import COMMENT, FORMULA
+from sakura.formats.glossary.delimited import ARROW, COMMENT, FORMULA
 from sakura.types import Term
 
 GLOSSARY_SUFFIXES = (".csv", ".json", ".tsv", ".txt", ".xlsx")
@@ -50,7 +50,7 @@ def _lines(header: list[str], rows: _Table) -> str:
             written.append("// " + "; ".join(f"{heading}: {cell}" for heading, cell in more))
         cells = [str(cell) for cell in row[: 3 if row[2] else 2]]
         cells = [f"'{cell}" if cell.startswith("'") and FORMULA.match(cell) else cell for cell in cells]
-        if COMMENT.match(cells[0]) or any(cell.startswith('"') for cell in cells):
+        if COMMENT.match(cells[0]) or ARROW.search(cells[0]) or any(cell.startswith('"') for cell in cells):
             cells = ['"' + cell.replace('"', '""') + '"' for cell in cells]
         written.append("\t".join(cells))
     return "".join(line + "\n" for line in written)

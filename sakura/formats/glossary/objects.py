@@ -12,11 +12,11 @@ _START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:\{|\[\s*"|\]\s*$))')
 
 
 def looks_like_json(text: str) -> bool:
-    return _START.match(text) is not None
+    return _START.match(jsontext.standard(text[:100_000])) is not None
 
 
 def read_objects(text: str, name: str) -> list[Entry]:
-    data = jsontext.load(text, name)
+    data = jsontext.load(jsontext.standard(text), name)
     if isinstance(data, dict):
         tables = [value for value in data.values() if value and isinstance(value, list) and _is_term(value[0])]
         if len(tables) == 1:

@@ -6,6 +6,7 @@ import unicodedata
 from typing import NamedTuple
 
 from sakura.errors import FileError
+from sakura.formats.base import has_kana
 from sakura.types import Term
 
 log = logging.getLogger(__name__)
@@ -82,6 +83,7 @@ def read_table(rows: list[Row], name: str) -> list[Entry]:
             )
         rows = rows[start:]
         columns = _guess_columns(rows)
+        _check_order(rows, columns, name)
 
     if unsplit := [row.place for row in rows if len(row.cells) == 1]:
         log.warning("%s: no translation on %d rows, first on %s. Check its separator.", name, len(unsplit), unsplit[0])
@@ -93,6 +95,17 @@ def _guess_columns(rows: list[Row]) -> dict[str, int]:
     if len(rows) > 1 and all(len(row.cells) > first + 2 and row.cells[first].isdecimal() for row in rows):
         first += 1  # The rows are numbered.
     return {"source": first, "target": first + 1, "note": first + 2, "regex": first + 3}
+
+
+def _check_order(rows: list[Row], columns: dict[str, int], name: str) -> None:
+    terms = [_entry(row, columns).term for row in rows]
+    half_a_header = role(terms[0].source) in ("source", "target") and role(terms[0].target) == "note"
+    backwards = sum(has_kana(term.target) - has_kana(term.source) for term in terms) * 2 >= len(terms)
+    if half_a_header or backwards:
+        raise FileError(
+            f"{name} does not start with a Japanese column and a Chinese one ({rows[0].place}). "
+            "Put them in that order, or add a header that names them src and dst."
+        )
 
 
 def _entry(row: Row, columns: dict[str, int]) -> Entry:

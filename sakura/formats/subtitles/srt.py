@@ -37,7 +37,7 @@ class Srt(Subtitles):
         return body[:-1] if body and not last and body[-1].text.strip("\ufeff \t").isdecimal() else body
 
     def _read(self, cue: str) -> Inline[str]:
-        text = "\n".join(line for line in self._RUBY.sub("", clean(cue)).split("\n") if line.strip())
+        text = "\n".join(line.rstrip() for line in self._RUBY.sub("", clean(cue)).split("\n") if line.strip())
         tokens: list[str | Mark[str]] = []
         timed = False
         for index, piece in enumerate(self._TAG.split(text)):
