@@ -25,6 +25,17 @@ def public(view: View) -> View:
     return view
 
 
+def key_in_query(view: View) -> View:
+    """Mark a route that takes the key as `?token=` too, because its clients can set only an address."""
+    view.__dict__["key_in_query"] = True
+    return view
+
+
+def marked(mark: str) -> bool:
+    """Whether the current request's route has one of the marks above."""
+    return getattr(current_app.view_functions.get(request.endpoint or ""), mark, False)
+
+
 @dataclass(frozen=True)
 class Credentials:
     """A login, a key, both or neither. Most tools can send only one kind, so each secret works in both headers."""
@@ -62,17 +73,15 @@ class Credentials:
 
     def require(self) -> None:
         """Refuse the current request unless it may go on."""
-        view = current_app.view_functions.get(request.endpoint or "")
-        if not self.required or getattr(view, "public", False):
+        if not self.required or marked("public"):
             return
-        given = request.authorization
-        if given is not None and given.type == "basic":
-            allowed = _same(f"{given.username}:{given.password}", self.login) or _same(given.password, self.key)
-        else:
-            token = request.headers.get("Authorization", "").partition(" ")[2].strip()
-            allowed = _same(token, self.key) or _same(token, self._password)
-        if not allowed:
-            message = "The credentials are wrong." if given else "This server needs credentials."
+        basic = request.authorization
+        user, password = (basic.username, basic.password) if basic and basic.type == "basic" else (None, None)
+        if (user is not None and _same(f"{user}:{password}", self.login)) or _same(password, self.key):
+            return
+        tokens = _tokens()
+        if not any(_same(token, self.key) or _same(token, self._password) for token in tokens):
+            message = "The credentials are wrong." if any(tokens) else "This server needs credentials."
             raise Unauthorized(
                 f"{message} Send its API key as a bearer token, or its user and password as a Basic login.",
                 www_authenticate=WWWAuthenticate("basic", {"realm": "sakura"}),
@@ -81,6 +90,13 @@ class Credentials:
     @property
     def _password(self) -> str | None:
         return self.login.partition(":")[2] if self.login else None
+
+
+def _tokens() -> list[str]:
+    """The keys that the request offers: after `Bearer` or `DeepL-Auth-Key`, as llama-server takes one, or in the URL."""
+    headers = [request.headers.get("Authorization", "").partition(" ")[2], request.headers.get("X-Api-Key", "")]
+    tokens = [header.strip(" ").encode("latin-1", "replace").decode(errors="replace") for header in headers]
+    return [*tokens, request.args.get("token", "")] if marked("key_in_query") else tokens
 
 
 def _same(given: str | None, secret: str | None) -> bool:

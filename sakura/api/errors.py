@@ -40,10 +40,16 @@ def _error(error: Exception) -> tuple[Response, int, dict[str, str]]:
 
 def _http_error(error: HTTPException) -> tuple[Response, int, list[tuple[str, str]]]:
     status = error.code or 500
-    message = {
-        404: f"There is no route {request.path}.",
-        405: f"{request.path} does not take {request.method}.",
-        413: f"The request is larger than {request.max_content_length} bytes. Send less at a time.",
-    }.get(status, error.description or error.name)
+    message = (
+        {
+            404: f"There is no route {request.path}. /openapi.json lists the routes."
+            if request.url_rule is None
+            else None,
+            405: f"{request.path} does not take {request.method}.",
+            413: f"The request is larger than {request.max_content_length} bytes. Send less at a time.",
+        }.get(status)
+        or error.description
+        or error.name
+    )
     headers = [(name, value) for name, value in error.get_headers() if name != "Content-Type"]
     return jsonify(_body(status, error.name.lower().replace(" ", "_"), message)), status, headers

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-_LABELS = frozenset({"user", "metadata", "safety_identifier", "prompt_cache_key", "service_tier"})
+_LABELS = frozenset({"user", "metadata", "safety_identifier", "prompt_cache_key", "service_tier", "api-version"})
 """They describe a request and ask nothing of the reply."""
 
 _NO_EFFECT: dict[str, tuple[Any, ...]] = {
@@ -43,6 +43,9 @@ _NO_EFFECT: dict[str, tuple[Any, ...]] = {
     "ban_eos_token": (False,),
     "custom_token_bans": ("",),
     "stopping_strings": ([],),
+    "grammar_string": ("",),
+    "truncation_length": (2048,),
+    "stream": (True, False),  # On those two routes, the route decides.
     # llama.cpp
     "typical_p": (1,),
     "mirostat": (0,),

@@ -7,57 +7,61 @@ from typing import Any
 from flask import Blueprint
 from flask.typing import ResponseReturnValue
 
-from sakura.api.bodies import json_body
+from sakura.api.bodies import sampling_body
 from sakura.api.openai_shapes import ChatShape, CompletionShape, Shape
-from sakura.api.replies import Reply
+from sakura.api.replies import Reply, Service
 from sakura.api.sakurallm import model_info
 from sakura.api.schemas import ChatRequest, CompletionRequest, OpenAiFields
-from sakura.api.sse import Events, event_stream
-from sakura.infers.supervisor import State, Supervisor
+from sakura.api.sse import DONE, Events, event_stream, frame
+from sakura.infers.supervisor import State
 
 
-def routes(engine: Supervisor) -> Blueprint:
+def routes(service: Service) -> Blueprint:
     blueprint = Blueprint("openai", __name__)
+    engine = service.engine
     started = int(time.time())
 
+    @blueprint.post("/v1/chat/completions")
     @blueprint.post("/chat/completions")
-    @json_body(ChatRequest)
+    @sampling_body(ChatRequest)
     def chat(body: ChatRequest) -> ResponseReturnValue:
-        model = engine.model
-        prompt = body.prompt or model.profile.chat.render([message.turn() for message in body.messages or ()])
-        reply = Reply(engine, [prompt], body.sampling(model.profile.sampling), body.n or 1)
-        return _answer(body, reply, ChatShape(model.id))
+        """Answer a chat. A translation is checked and mended."""
+        prompt = body.prompt or [message.turn() for message in body.messages or ()]
+        return _answer(body, Reply(service, body, [prompt], body.n or 1, streamed=bool(body.stream)), ChatShape)
 
+    @blueprint.post("/v1/completions")
     @blueprint.post("/completions")
-    @json_body(CompletionRequest)
+    @sampling_body(CompletionRequest)
     def completions(body: CompletionRequest) -> ResponseReturnValue:
-        model = engine.model
-        reply = Reply(engine, body.prompt, body.sampling(model.profile.sampling), body.n or 1)
-        return _answer(body, reply, CompletionShape(model.id))
+        """Continue a rendered prompt."""
+        reply = Reply(service, body, body.prompt, body.n or 1, streamed=bool(body.stream))
+        return _answer(body, reply, CompletionShape)
 
+    @blueprint.get("/v1/models")
     @blueprint.get("/models")
     def models() -> ResponseReturnValue:
+        """List the loaded model."""
         model = engine.model
         entry: dict[str, Any] = {"id": model.id, "object": "model", "created": started, "owned_by": "SakuraLLM"}
-        if engine.state is State.READY and engine.backend.context:
-            entry["max_model_len"] = engine.backend.context
+        context = engine.backend.context if engine.state is State.READY else None
+        if context:
+            entry["max_model_len"] = context
         if model.meta:
-            entry["meta"] = dict(model.meta)
+            entry["meta"] = dict(model.meta) | ({"n_ctx": context} if context else {})
         return {"object": "list", "data": [entry | model_info(model)]}
 
     return blueprint
 
 
-def _answer(body: OpenAiFields, reply: Reply, shape: Shape) -> ResponseReturnValue:
+def _answer(body: OpenAiFields, reply: Reply, kind: type[Shape]) -> ResponseReturnValue:
+    shape = kind(reply.model.id)
     if body.stream:
         return event_stream(_events(reply, shape, bool(body.stream_options and body.stream_options.include_usage)))
-    return shape.whole(reply.whole()) | {"usage": reply.usage()}
+    return shape.whole(reply.whole()) | {"usage": reply.usage.json()} | reply.warnings()
 
 
 def _events(reply: Reply, shape: Shape, include_usage: bool) -> Events:
     with closing(reply.pieces()) as pieces:
         for index, chunk in pieces:
-            yield from shape.events(index, chunk) or (None,)
-    if include_usage:
-        yield shape.event([]) | {"usage": reply.usage()}
-    yield "[DONE]"
+            yield shape.frames(index, chunk, reply.warnings() if chunk.finish else None) or None
+    yield frame(shape.event([]) | {"usage": reply.usage.json()} | reply.warnings()) + DONE if include_usage else DONE

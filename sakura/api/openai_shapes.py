@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from typing import Any, ClassVar
 
+from sakura.api.sse import encode, frame
 from sakura.types import Chunk
 
 Json = dict[str, Any]
@@ -23,6 +24,7 @@ class Shape(ABC):
 
     def __init__(self, model: str) -> None:
         self._head = {"id": f"{self.id_prefix}-{uuid.uuid4().hex}", "created": int(time.time()), "model": model}
+        self._around_text: dict[int, list[bytes]] = {}
 
     def whole(self, choices: list[Chunk]) -> Json:
         listed = [self._choice(index, chunk) for index, chunk in enumerate(choices)]
@@ -31,9 +33,24 @@ class Shape(ABC):
     def event(self, choices: list[Json]) -> Json:
         return {**self._head, "object": self.event_object, "choices": choices}
 
+    def frames(self, index: int, chunk: Chunk, ending: Json | None) -> bytes:
+        """The events that carry a chunk: none, if it has nothing for the reader. The last also gets `ending`."""
+        around = self._around_text.get(index)
+        if around and chunk.text and not (chunk.finish or chunk.logprobs):
+            return encode(chunk.text).join(around)
+        events = self._events(index, chunk)
+        if not events:
+            return b""
+        if ending:
+            events[-1] |= ending
+        if around is None:
+            # Nearly every later event differs only in its text, so the rest of it is encoded once.
+            before, _, after = frame(self._events(index, Chunk("\0"))[0]).rpartition(encode("\0"))
+            self._around_text[index] = [before, after]
+        return b"".join(map(frame, events))
+
     @abstractmethod
-    def events(self, index: int, chunk: Chunk) -> list[Json]:
-        """The events that carry a chunk: none, if it has nothing for the reader."""
+    def _events(self, index: int, chunk: Chunk) -> list[Json]: ...
 
     @abstractmethod
     def _choice(self, index: int, chunk: Chunk) -> Json: ...
@@ -46,7 +63,7 @@ class ChatShape(Shape):
         super().__init__(model)
         self._begun: set[int] = set()
 
-    def events(self, index: int, chunk: Chunk) -> list[Json]:
+    def _events(self, index: int, chunk: Chunk) -> list[Json]:
         deltas: list[Json] = []
         if chunk.text or chunk.logprobs:
             deltas.append({"delta": {"content": chunk.text}, "logprobs": _chat_logprobs(chunk), "finish_reason": None})
@@ -69,7 +86,7 @@ class CompletionShape(Shape):
         super().__init__(model)
         self._offsets: Counter[int] = Counter()
 
-    def events(self, index: int, chunk: Chunk) -> list[Json]:
+    def _events(self, index: int, chunk: Chunk) -> list[Json]:
         return [self.event([self._choice(index, chunk)])] if chunk.text or chunk.logprobs or chunk.finish else []
 
     def _choice(self, index: int, chunk: Chunk) -> Json:

@@ -4,17 +4,51 @@ import logging
 import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 from flask import request
 
+from sakura.api.schemas import SamplingFields
+from sakura.infers.session import Session
 from sakura.infers.supervisor import Supervisor
-from sakura.types import Chunk, Sampling
+from sakura.translate import ChatReply, Doubt, Translator
+from sakura.types import Chunk, Message, Sampling
 
 log = logging.getLogger(__name__)
 
+Prompt = str | list[Message]
+"""A rendered prompt, or the turns of a chat."""
+
 Pieces = Generator[tuple[int, Chunk], None, None]
 """Chunks, each with the index of its choice."""
+
+
+@dataclass(frozen=True)
+class Service:
+    """What the routes answer with: the engine, and the server's own way to translate."""
+
+    engine: Supervisor
+    translator: Translator
+    strict: bool
+
+
+@dataclass
+class Usage:
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+    def json(self) -> dict[str, int]:
+        return {**vars(self), "total_tokens": self.prompt_tokens + self.completion_tokens}
+
+    def report(self, engine: Supervisor, started: float) -> None:
+        """Log a finished reply in SakuraLLM's words, and count it."""
+        seconds, tokens = time.perf_counter() - started, self.completion_tokens
+        engine.metrics.latency.observe(seconds)
+        log.info(
+            "Output generated in %.2f seconds (%.2f tokens/s, %d tokens, context %d tokens)",
+            *(seconds, tokens / max(seconds, 1e-6), tokens, self.prompt_tokens),
+        )
 
 
 def client_gone() -> Callable[[], bool]:
@@ -22,54 +56,75 @@ def client_gone() -> Callable[[], bool]:
     return request.environ.get("waitress.client_disconnected", lambda: False)  # type: ignore[no-any-return]
 
 
+def warning(doubt: Doubt) -> dict[str, Any]:
+    return {name: value for name, value in doubt._asdict().items() if value is not None}
+
+
 class Reply:
     """`n` choices for each prompt, generated side by side under one admission."""
 
-    def __init__(self, engine: Supervisor, prompts: Sequence[str], sampling: Sampling, n: int = 1) -> None:
-        self.choices = len(prompts) * n
-        self.completion_tokens = 0
-        self._prompt_tokens = [0] * len(prompts)
-        self._engine, self._prompts, self._sampling, self._n = engine, prompts, sampling, n
+    def __init__(
+        self, service: Service, body: SamplingFields, prompts: Sequence[Prompt], n: int = 1, *, streamed: bool = False
+    ) -> None:
+        self.model = service.engine.model
+        self.usage = Usage()
+        self._warnings: list[dict[str, Any]] = []
+        self._service, self._prompts, self._n, self._streamed = service, prompts, n, streamed
+        self._sampling = body.sampling(self.model.profile.sampling)
+        self._guard = service.translator.guard if body.guard is None else body.guard
         self._cancelled = client_gone()
 
-    def usage(self) -> dict[str, int]:
-        prompt, completion = sum(self._prompt_tokens), self.completion_tokens
-        return {"prompt_tokens": prompt, "completion_tokens": completion, "total_tokens": prompt + completion}
+    def warnings(self) -> dict[str, Any]:
+        """The field that lists what the guard could not mend in the finished choices, if there is any such thing."""
+        return {"warnings": self._warnings} if self._warnings else {}
 
     def pieces(self) -> Pieces:
-        started = time.monotonic()
-        texts: list[list[str]] = [[] for _ in range(self.choices)]
-        with self._engine.session(self._cancelled) as session, ExitStack() as stack:
+        started = time.perf_counter()
+        debug = log.isEnabledFor(logging.DEBUG)
+        with self._service.engine.session(self._cancelled) as session, ExitStack() as stack:
             for prompt in self._prompts[1:]:
-                session.fit(prompt, self._sampling)  # Refuse it now, and not after the first has begun to stream.
-            streams = {}
-            for index in range(self.choices):
-                sampling = self._sampling
-                if sampling.seed is not None:
-                    sampling = replace(sampling, seed=sampling.seed + index % self._n)
-                streams[index] = stack.enter_context(closing(session.stream(self._prompts[index // self._n], sampling)))
+                session.fit(str(prompt), self._sampling)  # Refuse it now, and not after the first has begun to stream.
+            choices = [self._choice(session, prompt, copy) for prompt in self._prompts for copy in range(self._n)]
+            streams = [(index, stack.enter_context(closing(choice.chunks()))) for index, choice in enumerate(choices)]
+            texts = [""] * len(choices)
             while streams:
-                for index, stream in list(streams.items()):
+                for index, stream in streams:
                     chunk = next(stream)
-                    self.completion_tokens += chunk.tokens
-                    texts[index].append(chunk.text)
+                    self.usage.completion_tokens += chunk.tokens
+                    if debug:
+                        texts[index] += chunk.text
                     if chunk.finish:
-                        self._prompt_tokens[index // self._n] = chunk.prompt_tokens
-                        del streams[index]
+                        self._note_end(index, chunk, choices[index].warnings)
+                        streams = [entry for entry in streams if entry[0] != index]
+                        if not streams:
+                            break
                     yield index, chunk
-        self._log(time.monotonic() - started, texts)
+        # A client may hang up as soon as it has the last chunk, so the slot is freed and the line logged before it.
+        self.usage.report(self._service.engine, started)
+        log.debug("Prompts %r, replies %r", self._prompts, texts)
+        yield index, chunk
 
     def whole(self) -> list[Chunk]:
-        choices: list[list[Chunk]] = [[] for _ in range(self.choices)]
+        choices: list[list[Chunk]] = [[] for _ in range(len(self._prompts) * self._n)]
         for index, chunk in self.pieces():
             choices[index].append(chunk)
         return [Chunk.join(chunks) for chunks in choices]
 
-    def _log(self, seconds: float, texts: list[list[str]]) -> None:
-        tokens = self.completion_tokens
-        log.info(
-            "Output generated in %.2f seconds (%.2f tokens/s, %d tokens, context %d tokens)",
-            *(seconds, tokens / max(seconds, 1e-6), tokens, sum(self._prompt_tokens)),
-        )
-        if log.isEnabledFor(logging.DEBUG):
-            log.debug("Prompt %r, reply %r", self._prompts, ["".join(parts) for parts in texts])
+    def _choice(self, session: Session, prompt: Prompt, copy: int) -> ChatReply:
+        sampling: Sampling = self._sampling
+        if copy and sampling.seed is not None:
+            sampling = replace(sampling, seed=sampling.seed + copy)
+        options: dict[str, Any] = {
+            "streamed": self._streamed,
+            "guard": self._guard,
+            "strict": self._service.strict,
+            "tally": self._service.translator.tally,
+        }
+        if isinstance(prompt, str):
+            return ChatReply.from_prompt(session, prompt, sampling, **options)
+        return ChatReply(session, prompt, sampling, **options)
+
+    def _note_end(self, index: int, last: Chunk, doubts: Sequence[Doubt]) -> None:
+        if index % self._n == 0:
+            self.usage.prompt_tokens += last.prompt_tokens
+        self._warnings += [{"choice": index, **warning(doubt)} for doubt in doubts]

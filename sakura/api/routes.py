@@ -2,16 +2,39 @@
 
 from flask import Flask
 
-from sakura.api import errors, openai, sakurallm, status
+from sakura.api import errors, llamacpp, openai, openapi, plain, sakurallm, status, translate
 from sakura.api.auth import Credentials
+from sakura.api.browsers import BrowserPolicy
+from sakura.api.replies import Service
+from sakura.formats.glossary import read_glossary
 from sakura.infers.supervisor import Supervisor
 from sakura.settings import Settings
+from sakura.translate import Glossary, Rules, Translator
+from sakura.utils.decoding import read_text
 
 
-def register(app: Flask, engine: Supervisor, settings: Settings, credentials: Credentials) -> None:
-    """The checks and the error pages also cover every blueprint that is registered later."""
+def register(app: Flask, engine: Supervisor, settings: Settings, credentials: Credentials) -> Translator:
+    """The checks and the error pages also cover every blueprint that is registered later.
+
+    Returns the server's translator, whose tally /metrics reports.
+    """
+    service = Service(engine, _translator(settings), settings.guard_strict)
+    protocols = [module.routes(service) for module in (openai, translate, plain, sakurallm, llamacpp, status)]
+    browsers = BrowserPolicy(settings, credentials.required, {blueprint.name for blueprint in protocols})
+    app.before_request(browsers.check)
     app.before_request(credentials.require)
+    app.after_request(browsers.add_headers)
     errors.register(app)
-    app.register_blueprint(openai.routes(engine), url_prefix="/v1")
-    app.register_blueprint(sakurallm.routes(engine))
-    app.register_blueprint(status.routes(engine))
+    for blueprint in (*protocols, openapi.routes()):
+        app.register_blueprint(blueprint)
+    return service.translator
+
+
+def _translator(settings: Settings) -> Translator:
+    glossary, rules = settings.glossary, settings.rules
+    return Translator(
+        glossary=Glossary(read_glossary(glossary.expanduser(), settings.glossary_encoding) if glossary else ()),
+        rules=Rules.parse(read_text(rules.expanduser()), str(rules)) if rules else Rules(),
+        text_length=settings.text_length,
+        guard=settings.guard,
+    )

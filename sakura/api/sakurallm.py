@@ -6,11 +6,10 @@ from typing import Any
 from flask import Blueprint
 from flask.typing import ResponseReturnValue
 
-from sakura.api.bodies import json_body
-from sakura.api.replies import Reply
+from sakura.api.bodies import sampling_body
+from sakura.api.replies import Reply, Service
 from sakura.api.schemas import GenerateRequest
 from sakura.api.sse import Events, event_stream
-from sakura.infers.supervisor import Supervisor
 from sakura.models.identity import Model
 from sakura.types import Chunk
 
@@ -24,30 +23,33 @@ def model_info(model: Model) -> dict[str, str]:
     }
 
 
-def routes(engine: Supervisor) -> Blueprint:
+def routes(service: Service) -> Blueprint:
     blueprint = Blueprint("sakurallm", __name__)
 
-    def reply(body: GenerateRequest) -> Reply:
-        return Reply(engine, [body.prompt], body.sampling(engine.model.profile.sampling))
-
     @blueprint.get("/v1/chat/model_info")
+    @blueprint.get("/chat/model_info")
     def info() -> ResponseReturnValue:
-        return model_info(engine.model)
+        """Describe the model, as SakuraLLM's server did."""
+        return model_info(service.engine.model)
 
     @blueprint.get("/api/core/version")
     def version() -> ResponseReturnValue:
-        model = engine.model
+        """Give the model's name, version and precision, as SakuraLLM's server did."""
+        model = service.engine.model
         return {"name": model.name, "version": model.version or "", "quant": model.quant}
 
     @blueprint.post("/api/v1/generate")
-    @json_body(GenerateRequest)
+    @sampling_body(GenerateRequest)
     def generate(body: GenerateRequest) -> ResponseReturnValue:
-        return _results(reply(body).whole()[0])
+        """Continue a rendered prompt, as SakuraLLM's server did."""
+        reply = Reply(service, body, [body.prompt])
+        return _results(reply.whole()[0]) | reply.warnings()
 
     @blueprint.post("/api/v1/stream/generate")
-    @json_body(GenerateRequest)
+    @sampling_body(GenerateRequest)
     def stream_generate(body: GenerateRequest) -> ResponseReturnValue:
-        return event_stream(_one_event(reply(body)))
+        """Continue a rendered prompt, and send the whole result as one event, as SakuraLLM's server did."""
+        return event_stream(_one_event(Reply(service, body, [body.prompt])))
 
     return blueprint
 
@@ -57,10 +59,9 @@ def _results(whole: Chunk) -> dict[str, Any]:
 
 
 def _one_event(reply: Reply) -> Events:
-    """This route's clients expect the whole result as a single event."""
     chunks = []
     with closing(reply.pieces()) as pieces:
         for _, chunk in pieces:
             chunks.append(chunk)
             yield None
-    yield _results(Chunk.join(chunks))
+    yield _results(Chunk.join(chunks)) | reply.warnings()

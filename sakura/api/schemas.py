@@ -17,10 +17,10 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
-class SamplingFields(BaseModel):
-    """Any other field is passed to an engine that has it, and refused by name by one that does not."""
+class TuningFields(BaseModel):
+    """The options that make sense where the server builds the prompt too."""
 
-    model_config = ConfigDict(extra="allow", allow_inf_nan=False)
+    model_config = ConfigDict(allow_inf_nan=False)
 
     temperature: float | None = Field(None, ge=0, le=100)
     top_p: float | None = Field(None, ge=0, le=1)
@@ -29,9 +29,32 @@ class SamplingFields(BaseModel):
     frequency_penalty: float | None = Field(None, ge=-2, le=2)
     presence_penalty: float | None = Field(None, ge=-2, le=2)
     repetition_penalty: float | None = Field(None, ge=0.01, le=100)
+    seed: int | None = Field(None, ge=-1, lt=2**63 - MAX_CHOICES, description="-1 is a random seed.")
+    guard: bool | None = Field(None, description="Whether to check and mend a translation. Default: the server's.")
+
+    def sampling(self, recommended: Sampling) -> Sampling:
+        return replace(recommended, **{name: value for name, value in self._given().items() if value is not None})
+
+    def _given(self) -> dict[str, Any]:
+        return {
+            "temperature": 0.0 if self.top_p == 0 else self.temperature,
+            "top_p": self.top_p or None,
+            "top_k": self.top_k and max(self.top_k, 0),
+            "min_p": self.min_p,
+            "frequency_penalty": self.frequency_penalty,
+            "presence_penalty": self.presence_penalty,
+            "repetition_penalty": self.repetition_penalty,
+            "seed": None if self.seed == -1 else self.seed,
+        }
+
+
+class SamplingFields(TuningFields):
+    """Any other field is passed to an engine that has it, and refused by name by one that does not."""
+
+    model_config = ConfigDict(extra="allow")
+
     repeat_penalty: float | None = Field(None, ge=0.01, le=100, description="llama.cpp's name for repetition_penalty.")
     do_sample: bool | None = Field(None, description="False is the same as temperature 0.")
-    seed: int | None = Field(None, ge=-1, lt=2**63 - MAX_CHOICES, description="-1 is a random seed.")
     stop: Annotated[
         list[Annotated[str, Field(max_length=256)]] | None, BeforeValidator(_listed, str | list[str] | None)
     ] = Field(None, max_length=64)
@@ -48,18 +71,12 @@ class SamplingFields(BaseModel):
             raise ValueError("max_tokens must be at least 1, or -1 for no limit")
         return self
 
-    def sampling(self, recommended: Sampling) -> Sampling:
+    def _given(self) -> dict[str, Any]:
         limits = (self.max_tokens, self.max_completion_tokens, self.max_new_tokens, self.n_predict)
-        greedy = self.do_sample is False or self.top_p == 0
-        given: dict[str, Any] = {
-            "temperature": 0.0 if greedy else self.temperature,
-            "top_p": self.top_p or None,
-            "top_k": self.top_k and max(self.top_k, 0),
-            "min_p": self.min_p,
-            "frequency_penalty": self.frequency_penalty,
-            "presence_penalty": self.presence_penalty,
+        given = super()._given()
+        return given | {
+            "temperature": 0.0 if self.do_sample is False else given["temperature"],
             "repetition_penalty": self.repetition_penalty or self.repeat_penalty,
-            "seed": None if self.seed == -1 else self.seed,
             "stop": tuple(filter(None, self.stop or ())),
             "stop_token_ids": tuple(self.stop_token_ids or ()),
             "max_tokens": min((limit for limit in limits if limit and limit > 0), default=None),
@@ -67,7 +84,6 @@ class SamplingFields(BaseModel):
             "logprobs": self._top_logprobs(),
             "extra": {name: value for name, value in (self.model_extra or {}).items() if matters(name, value)},
         }
-        return replace(recommended, **{name: value for name, value in given.items() if value is not None})
 
     def _top_logprobs(self) -> int | None:
         return None
@@ -138,3 +154,8 @@ class CompletionRequest(OpenAiFields):
 
 class GenerateRequest(SamplingFields):
     prompt: str = Field(min_length=1)
+
+
+class LlamaRequest(GenerateRequest):
+    model: str | None = Field(None, description="Any name will do: the loaded model answers.")
+    stream: bool | None = None

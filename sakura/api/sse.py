@@ -12,8 +12,12 @@ from flask import Response
 from sakura.api.errors import describe
 from sakura.errors import Cancelled
 
-Events = Generator[dict[str, Any] | str | None, None, None]
-"""JSON objects, literal data such as `[DONE]`, and None for a tick while there is nothing to send."""
+Event = dict[str, Any] | bytes | None
+"""A JSON object, events that are already framed, or None for a tick while there is nothing to send."""
+
+Events = Generator[Event, None, None]
+
+DONE = b"data: [DONE]\n\n"
 
 _KEEP_ALIVE = 5.0
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
@@ -38,13 +42,13 @@ def event_stream(events: Events) -> Response:
     return response
 
 
-def _frames(first: dict[str, Any] | str | None, rest: Events) -> Iterator[bytes]:
+def _frames(first: Event, rest: Events) -> Iterator[bytes]:
     last_sent = float("-inf")
     try:
         with closing(rest):
             for event in chain([first], rest):
                 if event is not None:
-                    yield _frame(event)
+                    yield event if isinstance(event, bytes) else frame(event)
                 elif time.monotonic() - last_sent > _KEEP_ALIVE:
                     yield b": keep-alive\n\n"
                 else:
@@ -53,13 +57,17 @@ def _frames(first: dict[str, Any] | str | None, rest: Events) -> Iterator[bytes]
     except Cancelled:
         pass
     except Exception as error:
-        yield _frame(describe(error)[1])
+        yield frame(describe(error)[1])
 
 
-def _frame(event: dict[str, Any] | str) -> bytes:
-    data = event if isinstance(event, str) else _encode(event)
+def frame(event: dict[str, Any]) -> bytes:
+    return b"data: %b\n\n" % encode(event)
+
+
+def encode(value: Any) -> bytes:
+    data = _encode(value)
     # Some readers split lines as str.splitlines does, which JSON does not guard against.
     for separator in "\x85\u2028\u2029":
         if separator in data:
             data = data.replace(separator, f"\\u{ord(separator):04x}")
-    return f"data: {data}\n\n".encode()
+    return data.encode()

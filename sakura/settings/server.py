@@ -18,6 +18,28 @@ def _split_address(listen: str) -> tuple[str, int]:
     raise ValueError("it must be HOST:PORT, such as 127.0.0.1:5000")
 
 
+def _items(values: tuple[str, ...]) -> list[str]:
+    return [item for value in values for item in value.lower().replace(",", " ").split()]
+
+
+def _origin(address: str) -> str:
+    """A page's address as a browser states it: with no path, and no port that goes without saying."""
+    if address in ("*", "null"):
+        return address
+    parts = urlsplit(address)
+    if not (parts.scheme and parts.hostname):
+        raise ValueError("it must be a site's address, such as https://example.com, or *")
+    usual_port = {"http": ":80", "https": ":443"}.get(parts.scheme, "")
+    return f"{parts.scheme}://{parts.netloc.removesuffix(usual_port)}"
+
+
+def _host(address: str) -> str:
+    name = urlsplit(address if "://" in address else f"//{address}").hostname
+    if not name:
+        raise ValueError("it must be a host's name, such as example.com")
+    return name
+
+
 class ServerOptions(Options):
     """Server"""
 
@@ -32,6 +54,24 @@ class ServerOptions(Options):
     max_queue: Annotated[int, Flag("N")] = Field(
         256, ge=0, le=4096, description="Requests that may wait for a slot. The next one gets a 429."
     )
+    cors_origin: Annotated[tuple[str, ...], Flag("URL")] = Field(
+        (), description="A website that may call the server from a browser, or * for any. Repeat it for more."
+    )
+    allowed_host: Annotated[tuple[str, ...], Flag("NAME")] = Field(
+        (),
+        description="A tunnel's or proxy's name for a loopback server with no credentials, such as "
+        "*.trycloudflare.com. Repeat it for more.",
+    )
+
+    @field_validator("cors_origin")
+    @classmethod
+    def _check_origins(cls, origins: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(map(_origin, _items(origins)))
+
+    @field_validator("allowed_host")
+    @classmethod
+    def _check_hosts(cls, hosts: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(map(_host, _items(hosts)))
 
     @field_validator("listen")
     @classmethod

@@ -28,16 +28,11 @@ class Metrics:
         self.prompt_tokens = counter("prompt_tokens", "Prompt tokens, cached ones included.")
         self.generated_tokens = counter("generated_tokens", "Tokens generated, those of discarded tries included.")
         self.generations = counter("generations", "Calls to the engine, by how they ended.", "outcome")
-        self.faults = counter("faults", "The model's faults, by kind and by what became of them.", "kind", "outcome")
         self.restarts = counter("engine_restarts", "Times that the engine was started again.")
         self.first_token = histogram("time_to_first_token_seconds", "From a call to the engine to its first token.")
         self.decoding = histogram("decoding_seconds", "From a call's first token to its end.")
         self.token_time = histogram("time_per_token_seconds", "A call's mean time between tokens.", _SECONDS_A_TOKEN)
         self.latency = histogram("request_seconds", "From an HTTP request for text to the end of its reply.")
-
-    def fault(self, kind: str, *, mended: bool) -> None:
-        """Count a fault of the model. `kind` is one of a few fixed words, never a user's text."""
-        self.faults.labels(kind, "mended" if mended else "warned").inc()
 
     @contextmanager
     def generation(self) -> Iterator["Generation"]:

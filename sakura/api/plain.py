@@ -1,0 +1,82 @@
+"""The protocols of tools that send plain text and know nothing of prompts: XUnity's, DeepLX's and Sugoi's."""
+
+import secrets
+from typing import Literal, Self
+
+from flask import Blueprint, Response, jsonify
+from flask.typing import ResponseReturnValue
+from pydantic import BaseModel, Field, model_validator
+
+from sakura.api.auth import key_in_query
+from sakura.api.bodies import json_body, query_string
+from sakura.api.languages import SourceLanguage, TargetLanguage
+from sakura.api.replies import Service
+from sakura.api.translation import Translation
+from sakura.infers.supervisor import State
+
+
+class XUnityQuery(BaseModel):
+    text: str
+    source: SourceLanguage = Field(None, alias="from")
+    to: TargetLanguage = None
+
+
+class DeepLxRequest(BaseModel):
+    text: str
+    source_lang: SourceLanguage = None
+    target_lang: TargetLanguage = None
+    tag_handling: Literal["", "html", "xml"] | None = Field(None, description="Tags are kept in any case.")
+
+
+class SugoiRequest(BaseModel):
+    message: Literal["translate sentences", "translate batch", "check if server is ready"]
+    content: str | list[str] | None = None
+    batch: list[str] | None = Field(None, description="Another name for a list in `content`.")
+
+    @model_validator(mode="after")
+    def _check_content(self) -> Self:
+        if self.message.startswith("translate") and self.content is None and self.batch is None:
+            raise ValueError("it needs `content`, the text to translate")
+        return self
+
+
+def routes(service: Service) -> Blueprint:
+    blueprint = Blueprint("plain", __name__)
+
+    def translate(text: str | list[str], target: str | None = None) -> tuple[str | list[str], dict[str, str]]:
+        """These protocols have no field for warnings, so their kinds go in a header."""
+        translation = Translation(service, text, target)
+        lines = translation.lines()
+        kinds = sorted({doubt.kind for line in lines for doubt in line.warnings})
+        return translation.joined(lines), {"Sakura-Warnings": ", ".join(kinds)} if kinds else {}
+
+    @blueprint.get("/translate")
+    @key_in_query
+    @query_string(XUnityQuery)
+    def xunity(query: XUnityQuery) -> ResponseReturnValue:
+        """Translate for XUnity.AutoTranslator's custom endpoint. The whole reply is the translation."""
+        text, headers = translate(query.text, query.to)
+        return Response(text, headers=headers, mimetype="text/plain")
+
+    @blueprint.post("/translate")
+    @key_in_query
+    @json_body(DeepLxRequest)
+    def deeplx(body: DeepLxRequest) -> ResponseReturnValue:
+        """Translate as DeepLX does."""
+        text, headers = translate(body.text, body.target_lang)
+        languages = {"source_lang": "JA", "target_lang": (body.target_lang or "zh").upper()}
+        reply = {"code": 200, "id": secrets.randbits(31), "data": text, "alternatives": [], "method": "Free"}
+        return reply | languages, headers
+
+    @blueprint.post("/")
+    @key_in_query
+    @json_body(SugoiRequest)
+    def sugoi(body: SugoiRequest) -> ResponseReturnValue:
+        """Translate as Sugoi's server does. The reply is a JSON string, or a list for a list."""
+        if body.message == "check if server is ready":
+            ready = service.engine.state is State.READY
+            return jsonify(ready), 200 if ready else 503
+        text, headers = translate(body.batch or [] if body.content is None else body.content)
+        return jsonify(text), headers
+
+    return blueprint

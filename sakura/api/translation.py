@@ -1,0 +1,80 @@
+"""One HTTP request's translation, for the routes on which the server builds the prompt."""
+
+import logging
+import re
+import time
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import replace
+
+from sakura.api.languages import is_traditional
+from sakura.api.parallel import ParallelTranslation
+from sakura.api.replies import Service, Usage, client_gone
+from sakura.formats.traditional import to_traditional
+from sakura.translate import Draft, Line, Translator
+from sakura.types import Chunk, Sampling
+
+log = logging.getLogger(__name__)
+
+_LINE_END = re.compile(r"(\r\n|\n|\r)")
+
+
+class Translation:
+    """A text is translated line by line, and a list item by item."""
+
+    def __init__(
+        self,
+        service: Service,
+        text: str | Sequence[str],
+        target: str | None = None,
+        *,
+        translator: Translator | None = None,
+        context: Sequence[str] = (),
+        sampling: Sampling | None = None,
+    ) -> None:
+        self.model = service.engine.model
+        self.translator = translator or service.translator
+        self.usage = Usage()
+        self._is_list = not isinstance(text, str)
+        parts = _LINE_END.split(text) if isinstance(text, str) else []
+        self.sources: Sequence[str] = parts[::2] or text
+        self._line_ends = [*parts[1::2], ""]
+        self._engine, self._context, self._traditional = service.engine, context, is_traditional(target)
+        self._sampling = sampling or self.model.profile.sampling
+        self._cancelled = client_gone()
+
+    def steps(self, *, drafts: bool = False) -> Generator[tuple[int, Line] | Draft | None, None, None]:
+        """Lines with their indexes, in any order, among drafts and ticks. The first tick says that it is admitted."""
+        started = time.perf_counter()
+        work = ParallelTranslation(
+            self._engine, self.translator, self.sources, self._context, self._sampling, self._cancelled, drafts
+        )
+        with self._engine.session(work.cancelled) as session, closing(work.steps(session)) as steps:
+            session.fit("", replace(self._sampling, max_tokens=1))  # Refuses an option that the engine lacks.
+            yield None
+            for step in steps:
+                if isinstance(step, Chunk):
+                    self.usage.prompt_tokens += step.prompt_tokens
+                    self.usage.completion_tokens += step.tokens
+                    yield None
+                elif isinstance(step, Draft):
+                    yield step._replace(text=self._in_script(step.text))
+                else:
+                    index, line = step
+                    log.debug("Source %r, translation %r", line.source, line.text)
+                    unchanged = line.text == line.source
+                    yield index, line if unchanged else line._replace(text=self._in_script(line.text))
+        self.usage.report(self._engine, started)
+
+    def lines(self) -> list[Line]:
+        finished = dict(step for step in self.steps() if step and not isinstance(step, Draft))
+        return [finished[index] for index in range(len(self.sources))]
+
+    def joined(self, lines: Sequence[Line]) -> str | list[str]:
+        """The translation in the form of its source: a list, or a text with the same line ends."""
+        if self._is_list:
+            return [line.text for line in lines]
+        return "".join(line.text + end for line, end in zip(lines, self._line_ends, strict=True))
+
+    def _in_script(self, text: str) -> str:
+        return to_traditional([text], self.translator.rules.protect)[0] or "" if self._traditional else text
