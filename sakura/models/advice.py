@@ -1,0 +1,70 @@
+"""Pick the released model that suits a machine, and say why."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from sakura.models.fit import DoesNotFit, Fit, fit_llamacpp
+from sakura.models.memory import GIB
+from sakura.models.releases import Release, releases
+from sakura.utils.hardware import Hardware, size_text
+
+Runs = Literal["gpu", "split", "cpu", "no"]
+
+
+class Placement(NamedTuple):
+    """Where a model would run with default settings."""
+
+    runs: Runs
+    fit: Fit | None = None
+
+
+class Advice(NamedTuple):
+    release: Release | None
+    """None when none fits."""
+    reason: str
+
+
+def place(release: Release, hardware: Hardware, reserve_vram: float = 0) -> Placement:
+    try:
+        fit = fit_llamacpp(release.shape, release.size, hardware, reserve_vram=reserve_vram)
+    except DoesNotFit:
+        return Placement("no")
+    return Placement("gpu" if fit.gpu_layers > release.shape.layers else "split" if fit.gpu_layers else "cpu", fit)
+
+
+def advise(hardware: Hardware, reserve_vram: float = 0) -> Advice:
+    """The best advised file that the GPU holds whole; failing that, a small one, as a CPU's speed goes by the bytes."""
+    advised = [(release, place(release, hardware, reserve_vram)) for release in releases() if release.advised_slots]
+    gpus = hardware.sized_gpus
+    names = " and ".join(dict.fromkeys(gpu.name for gpu in gpus or hardware.gpus))
+    free = size_text(sum(max(0, gpu.free - reserve_vram * GIB) for gpu in gpus))
+    for release, (runs, fit) in advised:
+        if runs == "gpu" and fit and fit.slots >= (release.advised_slots or 1):
+            return Advice(release, f"It is the best that suits the {free} free on the {names}, with {fit}.")
+    small = [(release, *placement) for release, placement in advised if release.advised_slots == 1]
+    # Leave the system and a browser some room, where a smaller file allows it.
+    roomy = [entry for entry in small if entry[2] and entry[2].ram_bytes + 2 * GIB <= hardware.ram_total]
+    for release, runs, fit in roomy or small[::-1]:
+        if runs == "split" and fit:
+            where = f"the {free} free on the {names} holds only {fit.gpu_layers} of its layers"
+        elif gpus:
+            where = f"only {free} is free on the {names}"
+        else:
+            where = f"the memory of the {names} is not known" if names else "no GPU was found"
+        if runs != "no":
+            return Advice(release, f"It is small enough to run on the CPU, slowly: {where}.")
+    return Advice(
+        None,
+        f"No released model fits in {size_text(hardware.ram_total)} of RAM. "
+        "Run one on another machine, and give its address with --upstream.",
+    )
+
+
+def best_of(candidates: Sequence[Release], hardware: Hardware, reserve_vram: float = 0) -> Release:
+    """The advised one, else the first that the GPU holds whole, else the smallest."""
+    advised = advise(hardware, reserve_vram).release
+    ordered = sorted(candidates, key=lambda release: (release != advised, releases().index(release)))
+    suitable = (
+        release for release in ordered if release == advised or place(release, hardware, reserve_vram).runs == "gpu"
+    )
+    return next(suitable, min(candidates, key=lambda release: release.size))

@@ -1,0 +1,115 @@
+"""Turn what the user named, which may be a short name or nothing, into a model on disk or one to download."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from sakura.errors import SetupError
+from sakura.models.advice import advise, best_of
+from sakura.models.fit import DoesNotFit
+from sakura.models.hub import Source
+from sakura.models.library import Library, Stored
+from sakura.models.releases import find_releases, release_of_file, releases
+from sakura.settings import Settings
+from sakura.settings.sources import suggestion
+from sakura.utils.hardware import detect
+
+
+@dataclass(frozen=True)
+class Choice:
+    settings: Settings
+    """With the path where the model is, or will be once `download` is pulled."""
+    download: Source | None = None
+    reason: str = ""
+    """Why this one, where the user did not say."""
+
+    @property
+    def name(self) -> str:
+        if self.download:
+            return self.download.name
+        file = Path(self.settings.model_name_or_path or "").name
+        return release.name if (release := release_of_file(file)) else file
+
+
+def is_remote(settings: Settings) -> bool:
+    """Whether another program holds the models."""
+    return bool(settings.upstream or settings.ollama)
+
+
+def choose(settings: Settings, library: Library) -> Choice:
+    """A name that is none of ours is left as it is, for the start-up checks to judge."""
+    name = settings.model_name_or_path
+    if is_remote(settings) or (name and os.path.exists(os.path.expanduser(name))):  # noqa: PTH110, PTH111
+        return Choice(settings)
+    if not name:
+        return Choice(settings) if settings.vllm else _unnamed(settings, library)
+    if not settings.revision and (stored := library.find(name)) and stored.complete:
+        # An engine finds a checkpoint in the hub's cache by itself, and fetches any file that it lacks.
+        return Choice(_at(settings, stored.path) if stored.ours or stored.path.is_file() else settings)
+    source = find_source(name, settings.revision, settings.reserve_vram, library)
+    if source is None or Path(name.partition("/")[0]).is_dir():
+        if hint := "/" not in name and not name.lower().endswith(".gguf") and similar_names(name, library):
+            raise SetupError(f"There is no model {name}.{hint} See `sakura models list`.")
+        return Choice(settings)
+    path = library.path_of(source)
+    if source.release and not source.revision and (stored := library.find(source.name)) and stored.complete:
+        path = stored.path
+    if source.file is None:
+        return Choice(_at(settings, path) if (path / "config.json").is_file() else settings)
+    if settings.vllm:
+        raise SetupError(f"{source.name} is a GGUF file, which llama.cpp runs. Leave out --vllm.")
+    return Choice(_at(settings, path), None if path.is_file() else source)
+
+
+def find_source(name: str, revision: str | None, reserve_vram: float, library: Library) -> Source | None:
+    """Of a name for several files, the one on disk is meant, or else the one that suits this machine."""
+    found = find_releases(name)
+    if len(found) > 1:
+        here = {model.release for model in library.stored() if model.complete}
+        found = [best_of([release for release in found if release in here] or found, detect(), reserve_vram)]
+    return Source.of(found[0], revision) if found else Source.parse(name.strip(), revision)
+
+
+def similar_names(name: str, library: Library, released: bool = True) -> str:
+    """A sentence with the names that may have been meant, or an empty string."""
+    names = [model.name for model in library.stored()]
+    names += [release.name for release in releases() if released and release.name not in names]
+    if longer := [known for known in names if known.lower().startswith(f"{name.lower()}-")]:
+        return f" Did you mean {' or '.join(longer[:5])}?"
+    return suggestion(name.lower(), names, "{}")
+
+
+def _unnamed(settings: Settings, library: Library) -> Choice:
+    if settings.revision:
+        raise SetupError("--revision is for a named model. Set --model_name_or_path too, or leave it out.")
+    models = [model for model in library.stored() if model.complete]
+    if found := _best_stored(models, library.last_used, settings):
+        model, why = found
+        others = ", ".join(other.name for other in models if other is not model)
+        listing = f" Also on disk, for --model_name_or_path: {others}." if others else ""
+        return Choice(_at(settings, model.path), reason=f"No model is named, so {model.name} is used: {why}.{listing}")
+    release, reason = advise(detect(), settings.reserve_vram)
+    if release is None:
+        raise DoesNotFit(reason)
+    source = Source.of(release)
+    listing = f" On disk, for --model_name_or_path: {', '.join(model.name for model in models)}." if models else ""
+    reason = f"No model is named, and {release.name} is advised. {reason}{listing}"
+    return Choice(_at(settings, library.path_of(source)), source, reason)
+
+
+def _best_stored(models: list[Stored], last_used: str, settings: Settings) -> tuple[Stored, str] | None:
+    """What another program left in the hub's cache is taken unasked only if it is a release."""
+    models = [model for model in models if model.ours or model.release]
+    if last := next((model for model in models if model.name == last_used), None):
+        return last, "it was used last"
+    if released := [model.release for model in models if model.release]:
+        best = best_of(released, detect(), settings.reserve_vram)
+        return next(model for model in models if model.release == best), "of those on disk, it suits this machine best"
+    if models:
+        newest = max(models, key=lambda model: (model.path.is_file(), model.path.stat().st_mtime))
+        return newest, "it is the newest in the model folder"
+    return None
+
+
+def _at(settings: Settings, path: Path) -> Settings:
+    return settings.model_copy(update={"model_name_or_path": str(path), "revision": None})

@@ -1,0 +1,169 @@
+"""The models on disk: those in our model folder, and the Sakura models in the hub's cache."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from sakura.errors import SakuraError, SetupError
+from sakura.models.download import PARTIAL, Report, download
+from sakura.models.hub import DownloadFailed, Source, look_up
+from sakura.models.releases import Release, find_releases, release_of_file
+
+_LAST_USED = ".last-used"
+_SPLIT = re.compile(r"-(\d{5})-of-\d{5}(?=\.gguf$)", re.IGNORECASE)
+_WEIGHTS = (".safetensors", ".bin")
+
+
+@dataclass(frozen=True)
+class Stored:
+    name: str
+    """A release's short name, or the path within the model folder."""
+    path: Path
+    """The GGUF file, or the checkpoint's folder."""
+    files: tuple[Path, ...]
+    size: int
+    release: Release | None = None
+    complete: bool = True
+    ours: bool = True
+    """False in the hub's cache, which other programs use too."""
+
+
+class Library:
+    def __init__(self, data_folder: Path) -> None:
+        self.folder = data_folder.absolute() / "models"
+
+    def stored(self) -> list[Stored]:
+        """Every model, each under a name of its own. Unfinished downloads come last."""
+        found = [*_scan(self.folder, ours=True), *_hub_cache()]
+        models: dict[str, Stored] = {}
+        for model in sorted(found, key=lambda model: (not model.complete, not model.ours, len(model.path.parts))):
+            if model.release and model.release.name not in models:
+                model = replace(model, name=model.release.name)
+            models.setdefault(model.name, model)
+        return list(models.values())
+
+    def find(self, name: str) -> Stored | None:
+        """Names are only compared with those listed, so none can lead out of the folders."""
+        models = self.stored()
+        names = [name, *(release.name for release in find_releases(name) if len(find_releases(name)) == 1)]
+        exact = (model for wanted in names for model in models if model.name == wanted)
+        loose = [model for model in models if _spelling(model.name) == _spelling(name)]
+        return next(exact, loose[0] if len(loose) == 1 else None)
+
+    def path_of(self, source: Source) -> Path:
+        """Where it is kept. A release lies at the top, where users also put the files that they got elsewhere."""
+        if source.release and not source.revision:
+            return self.folder / source.release.file
+        revision = "@" + re.sub(r"[^\w.-]|\.$", "_", source.revision) if source.revision else ""
+        return self.folder / f"{source.repository}{revision}" / (source.file or "")
+
+    def pull(self, source: Source, report: Report) -> Path:
+        """Download what is not here yet, and return the model's path."""
+        path = self.path_of(source)
+        folder = path.parent if source.file else path
+        with self._locked(path):
+            download(source, [(file, folder / PurePosixPath(file.name).name) for file in look_up(source)], report)
+        return path
+
+    def remove(self, model: Stored) -> None:
+        """Delete its own files and no others. Of a link, only the link goes."""
+        root = self.folder.resolve()
+        if not model.ours:
+            raise SetupError(
+                f"{model.name} is in Hugging Face's cache, which other programs use too. Remove it with `hf cache rm`."
+            )
+        if not all(file.parent.resolve().is_relative_to(root) for file in model.files):
+            raise SetupError(f"{model.name} is reached through a link that leaves {self.folder}. Remove it by hand.")
+        with self._locked(model.path):
+            try:
+                for file in model.files:
+                    file.unlink(missing_ok=True)
+            except OSError as error:
+                raise SakuraError(
+                    f"{model.name} cannot be removed: {error.strerror}. Stop any server that has it loaded."
+                ) from error
+        with suppress(OSError):  # The first folder that holds anything else stays.
+            for folder in model.files[0].parents[: len(model.files[0].relative_to(self.folder).parts) - 1]:
+                folder.rmdir()
+
+    @property
+    def last_used(self) -> str:
+        """The name of the model that was last loaded from here, or an empty string."""
+        try:
+            return (self.folder / _LAST_USED).read_text(encoding="utf-8", errors="replace")
+        except OSError:
+            return ""
+
+    def note_used(self, path: Path) -> None:
+        name = next((model.name for model in self.stored() if model.path == path), None)
+        with suppress(OSError):  # The folder may be a read-only mount.
+            if name:
+                self.folder.mkdir(parents=True, exist_ok=True)
+                (self.folder / _LAST_USED).write_text(name, encoding="utf-8", errors="replace")
+
+    @contextmanager
+    def _locked(self, path: Path) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
+        lock = self.folder / ".locks" / hashlib.sha256(os.fsencode(path.relative_to(self.folder))).hexdigest()[:16]
+        try:
+            lock.parent.mkdir(parents=True, exist_ok=True)
+            held = FileLock(lock).acquire(timeout=0)
+        except Timeout:
+            raise DownloadFailed(f"{path.name} is being downloaded already. Wait for that, or stop it.") from None
+        except OSError as error:
+            raise DownloadFailed(
+                f"{self.folder} cannot be written: {error.strerror}. Choose another place with --data_dir."
+            ) from error
+        with held:
+            yield
+
+
+def _scan(root: Path, ours: bool) -> Iterator[Stored]:
+    """Models at any depth, named by their paths."""
+    for parent, folders, names in os.walk(root):
+        folder = Path(parent)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        groups: dict[Path, list[Path]] = {}
+        for name in sorted(name for name in names if not name.startswith(".")):
+            final = found[1] if (found := PARTIAL.fullmatch(name)) else name
+            if final.lower().endswith(".gguf"):
+                first = _SPLIT.sub(lambda part: part[0].replace(part[1], "00001", 1), final)
+                groups.setdefault(folder / first, []).append(folder / name)
+            elif folder != root or not ours:
+                groups.setdefault(folder, []).append(folder / name)
+        for path, files in groups.items():
+            weights = any(file.suffix in _WEIGHTS for file in files)
+            complete = (weights and "config.json" in names) if path == folder else path.is_file()
+            # A checkpoint's config.json comes last, so before that its files are known only by an unfinished one.
+            if complete or path != folder or any(PARTIAL.fullmatch(file.name) for file in files):
+                name = path.relative_to(root).as_posix()
+                release = None if "@" in name else release_of_file(path.name)
+                yield Stored(name, path, tuple(files), sum(map(_size, files)), release, complete, ours)
+
+
+def _hub_cache() -> Iterator[Stored]:
+    from huggingface_hub import constants
+
+    for folder in sorted(Path(constants.HF_HUB_CACHE).glob("models--*")):
+        repository = folder.name.removeprefix("models--").replace("--", "/")
+        if re.search("sakura|galtransl", repository, re.IGNORECASE):
+            for snapshot in sorted(folder.glob("snapshots/*"), key=os.path.getmtime, reverse=True):
+                for model in _scan(snapshot, ours=False):
+                    if model.complete:
+                        yield replace(model, name=str(PurePosixPath(repository, model.name)))
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:  # A download has just renamed it, or a link is broken.
+        return 0
+
+
+def _spelling(name: str) -> str:
+    return name.strip().lower().replace("\\", "/").removesuffix(".gguf")

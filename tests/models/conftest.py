@@ -1,0 +1,38 @@
+import pytest
+from huggingface_hub import constants
+
+from sakura.models.library import Library
+from tests.models.machines import machine
+from tests.models.mock_hub import mock_hub
+
+
+@pytest.fixture(autouse=True)
+def hub(tmp_path, monkeypatch):
+    """Every test here has a hub and a hub cache of its own, so none can reach the real ones."""
+    with mock_hub() as hub:
+        monkeypatch.setenv("HF_ENDPOINT", hub.url)
+        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub cache"))
+        monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
+        monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
+        for name in ("HF_TOKEN", "HF_HUB_OFFLINE"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub cache"))
+        monkeypatch.setattr(constants, "HF_TOKEN_PATH", str(tmp_path / "no token"))
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
+        monkeypatch.setattr("sakura.models.hub.PUBLIC_MIRROR", hub.storage)
+        monkeypatch.setattr("sakura.models.download._PAUSES", (0, 0))
+        yield hub
+
+
+@pytest.fixture
+def library(tmp_path):
+    library = Library(tmp_path / "data")
+    library.folder.mkdir(parents=True)
+    return library
+
+
+@pytest.fixture
+def twelve_gigabytes(monkeypatch):
+    for module in ("models.choice", "cli.models", "api.library_switcher", "utils.hardware"):
+        monkeypatch.setattr(f"sakura.{module}.detect", lambda: machine(12))
