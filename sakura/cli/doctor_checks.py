@@ -1,0 +1,186 @@
+"""What `sakura doctor` looks at without loading a model. None of it uses the network."""
+
+import os
+import shutil
+import sys
+import urllib.request
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib import metadata
+from importlib.util import find_spec
+from typing import Literal, NamedTuple
+
+from sakura.errors import SetupError
+from sakura.infers.llamacpp.program import Build, default_gpus, find_program, unused_gpu_warning
+from sakura.models.advice import advise
+from sakura.models.gguf import read_parts
+from sakura.models.hub import Source
+from sakura.models.library import Library
+from sakura.settings import Settings
+from sakura.utils.hardware import Hardware, size_text
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "note", "warning", "problem"]
+    text: str
+    """With the fix, for a warning or a problem."""
+
+
+def machine(hardware: Hardware) -> Iterator[Finding]:
+    memory = f"{size_text(hardware.ram_total)} of RAM, {size_text(hardware.ram_free)} free"
+    yield Finding("ok", f"{hardware.cores} CPU core{'s' * (hardware.cores > 1)}; {memory}.")
+    for gpu in hardware.gpus:
+        size = f"{size_text(gpu.total)}, {size_text(gpu.free)} free" if gpu.total else "memory not known"
+        if gpu.free < gpu.total / 2 and not gpu.unified:
+            yield Finding("warning", f"{gpu.name}: {size}. Close the programs that hold the rest, for a better model.")
+        else:
+            yield Finding("ok", f"{gpu.name}: {size}{', shared with the CPU' * gpu.unified}.")
+    if not any(gpu.vendor == "nvidia" for gpu in hardware.gpus) and shutil.which("nvidia-smi"):
+        if (chosen := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+            yield Finding("warning", f"CUDA_VISIBLE_DEVICES is {chosen!r}, which names no GPU. Unset it.")
+        else:
+            yield Finding("warning", "nvidia-smi lists no GPU. Restart the machine, or install NVIDIA's driver again.")
+    elif not hardware.gpus:
+        yield Finding(
+            "note",
+            "No GPU was found, so models run on the CPU, slowly. "
+            "If there is one, install its driver; in Docker, add `--gpus all`.",
+        )
+
+
+def engines(settings: Settings, hardware: Hardware) -> Iterator[Finding]:
+    yield _llamacpp(settings, hardware)
+    for name, package, requirements in (
+        ("transformers", "transformers", "requirements.txt"),
+        ("vLLM", "vllm", "requirements.vllm.txt"),
+    ):
+        if find_spec(package):
+            yield Finding("ok", f"{name} {_version(package)}".strip() + " is installed.")
+        elif not getattr(sys, "frozen", False):
+            yield Finding("note", f"{name} is not installed. GGUF models do without; `pip install -r {requirements}`.")
+    if hardware.gpus and find_spec("torch"):
+        yield _torch(hardware)
+    if ollama := shutil.which("ollama"):
+        yield Finding("ok", f"Ollama is installed at {ollama}, for --ollama.")
+
+
+def models(settings: Settings, hardware: Hardware) -> Iterator[Finding]:
+    library = Library(settings.data_folder)
+    existing = next(folder for folder in (library.folder, *library.folder.parents) if folder.exists())
+    free = shutil.disk_usage(existing).free
+    if existing.is_dir() and os.access(existing, os.W_OK):
+        yield Finding("ok", f"The model folder is {library.folder}, with {size_text(free)} free.")
+    else:
+        yield Finding("warning", f"{library.folder} cannot be written. To download models, set --data_dir elsewhere.")
+    stored = library.stored()
+    for model in stored:
+        about = f"{model.name}, {size_text(model.size)}"
+        try:
+            if model.complete and model.path.is_file():
+                read_parts(model.path)
+        except SetupError as error:
+            yield Finding("problem", f"{error} `sakura models remove {model.name}` deletes it.")
+            continue
+        if model.complete:
+            yield Finding("ok", about + ("." if model.ours else ", in Hugging Face's cache."))
+        else:
+            yield Finding("warning", f"{about}, is unfinished. Go on with `sakura models pull`, or remove it.")
+    release, reason = advise(hardware, settings.reserve_vram)
+    if release is None:
+        yield Finding("warning", reason)
+    elif any(model.release == release and model.complete for model in stored):
+        yield Finding("ok", f"{release.name} is advised. {reason}")
+    elif release.size > free:
+        yield Finding("warning", f"{release.name} is advised, and needs {size_text(release.size)}. Free some space.")
+    else:
+        yield Finding("note", f"{release.name} is advised. {reason} `sakura models pull` downloads it.")
+
+
+def port(settings: Settings) -> Iterator[Finding]:
+    from sakura.api.server import listen
+
+    host, number = settings.address
+    try:
+        listen(host, number).close()
+    except SetupError as error:
+        if holder := _holder(number):
+            yield Finding("warning", f"{error} It is held by {holder}; if that is this server, all is well.")
+        else:
+            yield Finding("problem", str(error))
+    else:
+        yield Finding("ok", f"{host}:{number} is free.")
+
+
+def proxy() -> Iterator[Finding]:
+    """Downloads go through a proxy as they should; client tools that follow the same setting may lose their way."""
+    proxies = {scheme: url for scheme, url in urllib.request.getproxies().items() if scheme in ("http", "https", "all")}
+    for scheme, url in proxies.items():
+        shown = url.rpartition("@")[2]
+        if url.lower().startswith("socks") and find_spec("socksio") is None:
+            fix = "Give its HTTP port instead, or `pip install socksio`."
+            yield Finding("warning", f"The {scheme} proxy, {shown}, is SOCKS, so downloads fail. {fix}")
+        else:
+            yield Finding("ok", f"The {scheme} proxy is {shown}.")
+    if not proxies:
+        yield Finding("ok", "No proxy is set.")
+    elif proxies.keys() & {"http", "all"} and not all(map(urllib.request.proxy_bypass, ("127.0.0.1", "localhost"))):
+        yield Finding(
+            "warning",
+            "Client tools may send their requests for this server to the proxy, and get a 502. "
+            "Set NO_PROXY=127.0.0.1,localhost, or add both to the proxy's exceptions.",
+        )
+    if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "on", "yes", "true"):
+        yield Finding("note", "HF_HUB_OFFLINE is set, so no model can be downloaded.")
+    else:
+        yield Finding("ok", f"Models are downloaded from {Source('').host}. HF_ENDPOINT sets a mirror.")
+
+
+def _llamacpp(settings: Settings, hardware: Hardware) -> Finding:
+    try:
+        if (program := find_program(settings)) is None:
+            return Finding("warning", "llama.cpp, which runs GGUF models, is missing. Run `sakura engine install`.")
+        devices = Build.probe(program).devices()
+    except SetupError as error:
+        return Finding("problem", str(error))
+    if devices is None:
+        return Finding("warning", f"{program} is too old to list its GPUs. Run `sakura engine install`.")
+    if hardware.gpus and not devices:
+        return Finding("warning", unused_gpu_warning(program, hardware))
+    where = " and ".join(gpu.name for gpu in default_gpus(devices)) or "CPU"
+    return Finding("ok", f"llama.cpp is installed at {program}, and runs on the {where}.")
+
+
+def _torch(hardware: Hardware) -> Finding:
+    fix = "Install the build for it from pytorch.org, or use a GGUF model."
+    try:
+        import torch
+
+        usable = torch.cuda.is_available() or torch.backends.mps.is_available()
+    except Exception as error:  # A missing DLL is an OSError, and a mismatched library can be anything.
+        return Finding("problem", f"torch cannot be imported ({error}). Install it again from pytorch.org.")
+    if usable:
+        return Finding("ok", f"torch {torch.__version__} can use the GPU.")
+    if torch.version.cuda and hardware.gpus[0].vendor == "nvidia":
+        fix = f"Update NVIDIA's driver to one that has CUDA {torch.version.cuda}."
+    return Finding(
+        "warning",
+        f"This machine has a GPU ({hardware.gpus[0].name}), but torch {torch.__version__} cannot use it, so "
+        f"transformers and vLLM run on the CPU, many times slower. {fix}",
+    )
+
+
+def _version(package: str) -> str:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:  # A frozen program, or a build under another name.
+        return ""
+
+
+def _holder(number: int) -> str:
+    import psutil
+
+    with suppress(psutil.Error):
+        for connection in psutil.net_connections("tcp"):
+            if connection.status == psutil.CONN_LISTEN and connection.pid and connection.laddr[1:] == (number,):
+                return f"{psutil.Process(connection.pid).name()} (process {connection.pid})"
+    return ""

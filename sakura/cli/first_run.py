@@ -1,0 +1,144 @@
+"""From no model, or a short name, to one that loads. Nothing is downloaded without the user's yes."""
+
+import logging
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from sakura.api.library_switcher import LLAMACPP, Switcher, lacks_llamacpp
+from sakura.cli.terminal import confirm, has_terminal, progress_bar
+from sakura.errors import Cancelled, SakuraError, SetupError
+from sakura.infers.llamacpp.install import install
+from sakura.infers.plan import Plan
+from sakura.infers.registry import make_plan
+from sakura.infers.supervisor import State
+from sakura.models.choice import Choice, choose, is_remote
+from sakura.models.fit import DoesNotFit
+from sakura.models.hub import look_up
+from sakura.models.library import Library
+from sakura.settings import Settings
+from sakura.settings.sources import suggestion
+from sakura.utils.hardware import size_text
+
+log = logging.getLogger(__name__)
+
+_WAYS_ON = "Choose one on the server's page, or start again with --yes or --model_name_or_path."
+
+
+def prepare(settings: Settings) -> Settings:
+    """For a command that needs its model now: the settings with that model on disk and its engine installed."""
+    library = Library(settings.data_folder)
+    choice = choose(settings, library)
+    if not _missing(choice):
+        if choice.reason:
+            log.info("%s", choice.reason)
+        return choice.settings
+    _check_flags(choice)
+    if not _agrees(choice, ask=True):
+        raise _refusal(choice)
+    if lacks_llamacpp(choice.settings):
+        with progress_bar(LLAMACPP) as report:
+            install(settings, report)
+    if choice.download:
+        with progress_bar(choice.download.name) as report:
+            library.pull(choice.download, report)
+    return choice.settings
+
+
+def plan_at_start(settings: Settings) -> Plan | None:
+    """For the server, before it listens: the plan of a named model that is all here, or None for `start` to go on."""
+    named = _is_named(settings)
+    try:
+        choice = choose(settings, Library(settings.data_folder))
+    except DoesNotFit:
+        return None
+    if named and not _missing(choice):
+        return make_plan(choice.settings)
+    _check_flags(choice)
+    if named and not (settings.yes or has_terminal()):
+        raise _refusal(choice)
+    return None
+
+
+def start(switcher: Switcher, ask: bool = True) -> None:
+    """Get and load the first model, once the server listens. Only the failure of a named one is raised.
+
+    Without `ask`, as when the page is being opened, no question is put in the terminal.
+    """
+    settings, engine = switcher.settings, switcher.engine
+    named = _is_named(settings)
+    try:
+        choice = choose(settings, switcher.library)
+        if not _missing(choice):
+            log.info("%s", choice.reason or f"Using {choice.name}")
+        else:
+            engine.detail = f"No model is loaded: {' and '.join(_missing(choice))} must be downloaded. {_WAYS_ON}"
+            if not _agrees(choice, ask or named):
+                if named:
+                    raise _refusal(choice)
+                if switcher.task is None:
+                    log.warning("%s", engine.detail)
+                return
+        if switcher.task is None:  # Otherwise the page answered while the terminal was asking.
+            with progress_bar("Downloading") as report, suppress(Cancelled):
+                switcher.load_choice(choice, report)
+    except SakuraError as error:
+        if named:
+            raise
+        log.error("%s", error)
+        log.warning("No model is loaded. %s", _WAYS_ON)
+        if engine.state is State.NONE:
+            engine.detail = f"No model is loaded. {error}"
+
+
+def _is_named(settings: Settings) -> bool:
+    return bool(settings.model_name_or_path or settings.vllm or is_remote(settings))
+
+
+def _missing(choice: Choice) -> list[str]:
+    """What a download would bring. A mistyped path is left to the start-up checks, with no engine fetched for it."""
+    here = choice.download or Path(choice.settings.model_name_or_path or "").expanduser().exists()
+    return [choice.name] * bool(choice.download) + [LLAMACPP] * bool(here and lacks_llamacpp(choice.settings))
+
+
+def _check_flags(choice: Choice) -> None:
+    """Report the flags that are wrong now, and not after gigabytes. Their problems begin with the flag."""
+    problems = []
+    try:
+        make_plan(choice.settings)
+    except SetupError as error:
+        problems = [problem for problem in error.args if problem.startswith("-")]
+    if lacks_llamacpp(choice.settings):  # Its own flags cannot be known yet, but a slip in one of ours can.
+        hints = {key: suggestion(key, Settings.model_fields) for key in choice.settings.engine_args if len(key) > 15}
+        problems += [f"--{key} is not a known flag.{hint}" for key, hint in hints.items() if hint]
+    if problems:
+        raise SetupError(*problems)
+
+
+def _agrees(choice: Choice, ask: bool) -> bool:
+    lines = [choice.reason] if choice.reason else []
+    if source := choice.download:
+        size = source.release.size if source.release else sum(file.size for file in look_up(source))
+        licence = source.release and f"{source.release.licence}: no commercial use"
+        lines += [
+            f"{source.name} is a download of {size_text(size)} from {source.host}/{source.repository}.",
+            f"Its licence is {licence or 'stated there'}. It will be kept at {choice.settings.model_name_or_path}.",
+        ]
+    if lacks_llamacpp(choice.settings):
+        lines.append("llama.cpp, which runs it, is not installed. It is a download from its makers' GitHub releases.")
+    if choice.settings.yes or not (ask and has_terminal()):
+        for line in lines:
+            log.info("%s", line)
+        return choice.settings.yes
+    print(*lines, sep="\n", file=sys.stderr)
+    return confirm(f"Download {' and '.join(_missing(choice))}?")
+
+
+def _refusal(choice: Choice) -> SetupError:
+    commands = [f"`sakura models pull {choice.name}`"] * bool(choice.download)
+    commands += ["`sakura engine install`"] * lacks_llamacpp(choice.settings)
+    other = "--model_name_or_path" if choice.download else "--llama_server"
+    return SetupError(
+        f"{' and '.join(_missing(choice))} must be downloaded first. Add --yes to agree, "
+        f"run {' and '.join(commands)}, or set {other} to one that you have."
+    )
