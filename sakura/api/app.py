@@ -3,7 +3,7 @@
 from flask import Flask
 from flask.json.provider import DefaultJSONProvider
 
-from sakura.api import library, routes
+from sakura.api import jobs, library, routes
 from sakura.api.auth import Credentials
 from sakura.api.bodies import MAX_BODY
 from sakura.api.library_switcher import Switcher
@@ -22,7 +22,8 @@ def create_app(
     app = Flask("sakura", static_folder=None)
     app.json = _Json(app)
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY
-    routes.register(app, engine, settings, credentials)
+    translator = routes.register(app, engine, settings, credentials)
+    jobs.register(app, engine, settings, translator)
     if switcher:
         app.register_blueprint(library.routes(switcher))
     return app

@@ -8,12 +8,13 @@ from contextlib import ExitStack, closing, suppress
 
 from sakura.errors import EngineDown, Problems
 from sakura.settings import ENGINE_GROUPS, Settings
+from sakura.settings.files import FileOptions
 from sakura.settings.server import ServerOptions
 from sakura.settings.translation import TranslationOptions
 
 log = logging.getLogger(__name__)
 
-GROUPS = (*ENGINE_GROUPS, ServerOptions, TranslationOptions)
+GROUPS = (*ENGINE_GROUPS, ServerOptions, TranslationOptions, FileOptions)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,6 +44,7 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
         app = create_app(engine, settings, credentials, switcher)
         server = stack.enter_context(closing(HttpServer(app, socket, settings)))
         stack.enter_context(closing(engine))
+        jobs = stack.enter_context(closing(app.extensions["jobs"]))
         log.info("listening on %s", server.url)
         if credentials.generated:
             print(credentials.announcement(), file=sys.stderr, flush=True)
@@ -58,5 +60,6 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
             stack.close()
             os._exit(1)  # The engine's stuck thread could block an ordinary exit.
         log.info("Shutting down")
+        jobs.close()
         engine.drain()
     return 0

@@ -93,7 +93,9 @@ def scripted_app(backend, version="1.0", **options):
 
     settings = Settings(**options)
     with scripted_engine(backend, version, settings.max_queue, settings.max_concurrency) as engine:
-        yield create_app(engine, settings, Credentials.choose(settings))
+        app = create_app(engine, settings, Credentials.choose(settings))
+        with closing(app.extensions["jobs"]):
+            yield app
 
 
 @contextmanager
