@@ -48,7 +48,7 @@ def llamacpp_buffers(
         return Buffers(), Buffers(weights, cache, compute)
     share = min(gpu_layers - 1, shape.layers) / shape.layers
     gpu = Buffers(output + int(blocks * share), int(cache * share), compute)
-    inputs = 4 * batch * (shape.hidden + context)
+    inputs = 4 * batch * (2 * shape.hidden + context)
     return gpu, Buffers(input_ + int(blocks * (1 - share)), cache - gpu.cache, inputs)
 
 

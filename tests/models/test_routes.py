@@ -1,0 +1,167 @@
+"""The library routes, with real checks and downloads. Only the engine's start is scripted."""
+
+import shutil
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+
+from sakura.api import library_switcher
+from sakura.api.app import create_app
+from sakura.api.auth import Credentials
+from sakura.api.library_switcher import Switcher
+from sakura.errors import SetupError
+from sakura.infers.plan import Plan
+from sakura.infers.supervisor import Supervisor
+from sakura.settings import Settings
+from tests.models.machines import GIB, release
+from tests.support.scripted import Scripted, scripted_model, wait_until
+
+SEVEN, FOURTEEN = release("sakura-7b-v1.0-iq4xs"), release("sakura-14b-v1.0-iq4xs")
+DATA = bytes(range(256)) * 1000
+
+
+@pytest.fixture
+def serve(library, hub, monkeypatch, twelve_gigabytes):
+    """Starts the application. A file that holds `broken` passes the checks and fails to load."""
+    world = SimpleNamespace(planned=[], installed=True)
+
+    def make_plan(settings):
+        path = library.folder / settings.model_name_or_path
+        world.planned.append(settings)
+
+        def open_engine():
+            if path.is_file() and path.read_bytes() == b"broken":
+                raise SetupError("It does not fit.")
+            return Scripted()
+
+        return Plan(replace(scripted_model(name=path.stem), path=path), "scripted", open_engine)
+
+    def install(settings, report):
+        report(1, 2)
+        world.installed = True
+
+    monkeypatch.setattr(library_switcher, "make_plan", make_plan)
+    monkeypatch.setattr(library_switcher, "install", install)
+    for module in ("library", "library_switcher"):
+        monkeypatch.setattr(f"sakura.api.{module}.find_program", lambda settings: "found" if world.installed else None)
+    hub.add(FOURTEEN.repository, FOURTEEN.file, DATA)
+
+    def serve(**options):
+        settings = Settings(**options)
+        engine = stack.enter_context(closing(Supervisor(lambda session: None, 4)))
+        app = create_app(engine, settings, Credentials.choose(settings), Switcher(engine, settings))
+        world.client = client = app.test_client()
+        world.get = lambda: client.get("/v1/library").json
+        world.post = lambda action, **body: client.post(f"/v1/library/{action}", json=body)
+        world.finished = lambda: wait_until(lambda: (seen := world.get())["task"]["state"] != "running" and seen)
+        return world
+
+    with ExitStack() as stack:
+        yield serve
+
+
+def entry(overview, name):
+    return next(model for model in overview["models"] if model["name"] == name)
+
+
+def test_the_first_run_shows_the_hardware_and_the_advice(serve, hub):
+    overview = serve().get()
+    assert overview["hardware"]["gpus"][0]["total"] == 12 * GIB
+    assert (overview["engine"]["state"], overview["task"]) == ("none", None)
+    assert overview["advice"]["name"] == FOURTEEN.name and "RTX 12" in overview["advice"]["reason"]
+    advised = entry(overview, FOURTEEN.name)
+    assert (advised["size"], advised["licence"], advised["runs"]) == (FOURTEEN.size, "CC BY-NC-SA 4.0", "gpu")
+    assert entry(overview, "sakura-14b-v1.0-q6k")["runs"] == "split"
+    assert hub.requests == []
+
+
+def test_one_yes_installs_downloads_and_loads(serve, hub, library):
+    server = serve()
+    server.installed = False
+    refusal = server.post("load", name=FOURTEEN.name)
+    assert refusal.status_code == 409 and "llama.cpp" in refusal.json["detail"]
+    assert hub.requests == [] and not server.installed
+    assert server.post("load", name=FOURTEEN.name, download=True).status_code == 202
+    overview = server.finished()
+    assert (overview["task"]["state"], overview["engine"]["state"]) == ("done", "ready")
+    assert overview["llamacpp_installed"] and entry(overview, FOURTEEN.name)["loaded"]
+    assert library.last_used == FOURTEEN.name
+
+
+def test_a_download_shows_progress_is_cancelled_and_resumes(serve, hub):
+    server = serve()
+    hub.hold_after = 100_000
+    server.post("load", name=FOURTEEN.name, download=True)
+    overview = wait_until(lambda: (seen := server.get())["task"]["done"] >= 100_000 and seen)
+    assert (overview["task"]["total"], overview["engine"]["state"]) == (len(DATA), "downloading")
+    assert server.post("download", name=SEVEN.name).status_code == 409
+    assert server.post("remove", name=FOURTEEN.name).status_code == 409
+    server.post("cancel")
+    overview = server.finished()
+    assert (overview["task"]["state"], overview["engine"]["state"]) == ("cancelled", "none")
+    model = entry(overview, FOURTEEN.name)
+    assert model["downloaded"] >= 100_000 and not model["on_disk"] and server.planned == []
+    hub.hold_after = None
+    server.post("download", name=FOURTEEN.name)
+    overview = server.finished()
+    assert entry(overview, FOURTEEN.name)["on_disk"] and overview["engine"]["state"] == "none"
+    assert hub.transfers[-1][0] == model["downloaded"]
+
+
+def test_a_failure_is_shown_and_the_present_model_goes_on(serve, library):
+    server = serve()
+    (library.folder / "good.gguf").write_bytes(b"good")
+    (library.folder / "bad.gguf").write_bytes(b"broken")
+    server.post("load", name="good.gguf")
+    server.finished()
+    for name, words in ((SEVEN.name, "HF_ENDPOINT"), ("bad.gguf", "It does not fit.")):
+        server.post("load", name=name, download=True)
+        overview = server.finished()
+        assert overview["task"]["state"] == "failed" and words in overview["task"]["error"]
+        assert overview["engine"]["state"] == "ready" and entry(overview, "good.gguf")["loaded"]
+    assert library.last_used == "good.gguf"
+    assert server.post("remove", name="good.gguf").status_code == 409
+    assert server.post("remove", name="bad.gguf").status_code == 204
+    assert [model.name for model in library.stored()] == ["good.gguf"]
+
+
+def test_no_name_reaches_beyond_the_folder_and_the_releases(serve, library, hub, tmp_path):
+    server = serve()
+    outside = library.folder.parent / "outside.gguf"
+    snapshot = tmp_path / "hub cache/models--fan--sakura/snapshots/abc"
+    snapshot.mkdir(parents=True)
+    for path in (outside, snapshot / "a.gguf"):
+        path.write_bytes(b"weights")
+    for name in (str(outside), "../outside.gguf", "fan/sakura/a.gguf", "owner/repository", "", "\0"):
+        assert server.post("load", name=name, download=True).status_code == 404
+        assert server.post("download", name=name).status_code == 404
+        assert server.post("remove", name=name).status_code == 404
+    assert outside.exists() and hub.requests == [] and server.planned == []
+
+
+def test_a_switch_never_allows_remote_code_and_drops_the_first_models_flags(serve, library, gptq_model):
+    shutil.copytree(gptq_model, library.folder / "checkpoint")
+    (library.folder / "small.gguf").write_bytes(b"weights")
+    first = {"model_name_or_path": "first", "trust_remote_code": True, "model_version": "0.8", "use_gptq_model": True}
+    server = serve(**first, vllm=True, dtype="half", engine_args={"seed": 1}, max_concurrency=3)
+    assert server.post("load", name="checkpoint", trust_remote_code=True).status_code == 400
+    for name in ("checkpoint", "small.gguf"):
+        server.post("load", name=name)
+        server.finished()
+    checkpoint, gguf = (settings.model_dump(exclude_defaults=True) for settings in server.planned)
+    assert checkpoint.keys() == {"model_name_or_path", "vllm", "dtype", "engine_args", "max_concurrency"}
+    assert gguf.keys() == {"model_name_or_path", "max_concurrency"}
+
+
+def test_an_upstream_is_not_switched(serve, hub):
+    server = serve(upstream=hub.url)
+    assert not server.get()["can_switch"]
+    assert server.post("load", name=FOURTEEN.name, download=True).status_code == 409
+
+
+def test_the_routes_need_the_credentials(serve):
+    server = serve(api_key="key")
+    assert server.client.get("/v1/library").status_code == 401
+    assert server.post("install").status_code == 401
