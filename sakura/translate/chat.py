@@ -1,13 +1,32 @@
-"""Answer a chat."""
+"""Answer a chat, and guard the reply if it is a translation."""
 
 from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from typing import Self
 
+from sakura.errors import GenerationFailed
 from sakura.infers.session import Session
-from sakura.translate.results import Doubt, Tally
-from sakura.types import Chunk, Message, Sampling
+from sakura.translate import checks
+from sakura.translate.attempt import lines_of, vary
+from sakura.translate.cleaning import clean_stream, end_markers
+from sakura.translate.layout import Layout
+from sakura.translate.loops import find_loop
+from sakura.translate.mender import Mender
+from sakura.translate.pieces import Candidate, Piece
+from sakura.translate.recognise import Request, in_messages, in_prompt
+from sakura.translate.results import Doubt, Fault, Tally
+from sakura.translate.streaming import GuardedStream
+from sakura.types import Chunk, Finish, Message, Sampling
+
+Chunks = Generator[Chunk, None, None]
+
+_SHAPING = {"grammar", "json_schema"}
 
 
 class ChatReply:
+    """One choice of a chat request. `strict` has a `streamed` reply of several lines checked before it is sent."""
+
     def __init__(
         self,
         session: Session,
@@ -20,7 +39,136 @@ class ChatReply:
         tally: Tally | None = None,
     ) -> None:
         self.warnings: list[Doubt] = []
+        """Complete once the last chunk is yielded."""
         self._session, self._messages, self._sampling = session, messages, sampling
+        self._streamed, self._guard, self._strict = streamed, guard, strict
+        self._tally = tally or Tally()
+        self._raw: str | None = None
 
-    def chunks(self) -> Generator[Chunk, None, None]:
-        yield from self._session.stream(self._session.model.profile.chat.render(self._messages), self._sampling)
+    @classmethod
+    def from_prompt(
+        cls,
+        session: Session,
+        prompt: str,
+        sampling: Sampling,
+        *,
+        streamed: bool = False,
+        guard: bool = True,
+        strict: bool = False,
+        tally: Tally | None = None,
+    ) -> Self:
+        """For a prompt that the client rendered. Unless it asks for a translation, its reply is not even cleaned."""
+        reply = cls(session, (), sampling, streamed=streamed, guard=guard, strict=strict, tally=tally)
+        reply._raw = prompt
+        return reply
+
+    def chunks(self) -> Chunks:
+        """Like `Session.stream`. The tokens are those of the text that is returned, and not of tries thrown away."""
+        session, sampling, chat = self._session, self._sampling, self._session.model.profile.chat
+        request = in_messages(self._messages, chat) if self._raw is None else in_prompt(self._raw, chat)
+        if request is None and self._raw is not None:
+            return session.stream(self._raw, sampling)
+        if request is None or not self._guard or sampling.ignore_eos or _SHAPING & sampling.extra.keys():
+            return self._plain()
+        layout = Layout(request)
+        if sampling.logprobs is not None or sampling.stop_token_ids or set(sampling.stop) - set(end_markers(session)):
+            return self._observed(layout)
+        if not layout.asked:
+            return self._unchanged(layout)
+        if self._streamed and not (self._strict and len(layout.lines) > 1):
+            return GuardedStream(session, layout, sampling, self._tally, self.warnings).chunks()
+        return self._whole(layout)
+
+    def _plain(self) -> Chunks:
+        prompt = self._session.model.profile.chat.render(self._messages) if self._raw is None else self._raw
+        yield from clean_stream(self._session, prompt, self._sampling, translation=False)
+
+    def _observed(self, layout: Layout) -> Chunks:
+        """These options are about one generation's own tokens, which mending would falsify. It is only judged."""
+        texts = []
+        with closing(self._plain()) as chunks:
+            for chunk in chunks:
+                texts.append(chunk.text)
+                if chunk.finish:
+                    self._observe(layout, "".join(texts), chunk.finish)
+                yield chunk
+
+    def _observe(self, layout: Layout, text: str, finish: Finish) -> None:
+        replies = lines_of(text)
+        written = [index for index, line in enumerate(layout.lines) if line.strip()]
+        if find_loop(layout.request.source, text):
+            self.warnings.append(Doubt(Fault.LOOP, "The model repeated itself."))
+        elif finish == "length":
+            self.warnings.append(checks.CUT)
+        elif replies and len(replies) != len(written):
+            self.warnings.append(checks.miscounted(len(written), len(replies)))
+        elif layout.asked:
+            asked = set(layout.asked)
+            self.warnings += layout.review([reply for i, reply in zip(written, replies, strict=False) if i in asked])
+        self._tally.count((), {doubt.kind for doubt in self.warnings})
+
+    def _unchanged(self, layout: Layout) -> Chunks:
+        request = layout.request
+        self._session.fit(request.prompt(request.source), self._sampling)
+        yield Chunk(layout.gap(0), finish="stop")
+
+    def _whole(self, layout: Layout) -> Chunks:
+        request, pieces, limit = layout.request, layout.pieces, self._sampling.max_tokens
+        mender = _mender(self._session, request, self._sampling)
+        yield from mender.mend(pieces)
+        if mender.at_limit:
+            self.warnings.append(checks.CUT)
+            self._tally.count((), [Fault.CUT])
+            text = "".join(
+                layout.gap(min(n, len(pieces) - 1)) + line for n, line in enumerate(lines_of(mender.first.text))
+            )
+            yield Chunk(text, mender.first.tokens, "length", mender.prompt_tokens)
+            return
+        if not self._streamed and (looped := [piece for piece in pieces if Fault.LOOP in piece.result.faults]):
+            yield from self._last_try(mender, looped[0], sum(p.result.tokens for p in pieces if p is not looped[0]))
+
+        texts: list[str] = []
+        for position, (index, piece) in enumerate(zip(layout.asked, pieces, strict=True)):
+            result = piece.result
+            if failures := [doubt.message for doubt in result.doubts if doubt.kind is Fault.FAILED]:
+                raise GenerationFailed(failures[0])
+            # A client that gets the source back takes it for a translation. An empty line is one that it knows.
+            blank = Fault.EMPTY in result.faults and result.untranslated and not result.tokens
+            texts += layout.gap(position), piece.number if blank else result.text
+            self.warnings += [doubt._replace(line=index + 1) for doubt in result.doubts]
+        text = ("".join(texts) + layout.gap(len(pieces))).rstrip("\n")
+        tokens = (
+            mender.tokens
+            if mender.requests == 1 and not mender.first.stopped
+            else round(sum(p.result.tokens for p in pieces))
+        )
+        if limit is not None and tokens > limit:
+            text, tokens = text[: len(text) * limit // tokens].rstrip("\n"), limit
+            self.warnings.append(checks.CUT)
+        mender.report(self._tally, pieces, tokens)
+        unfinished = any(
+            doubt.kind in (Fault.LOOP, Fault.CUT) or doubt[:2] == checks.OVERRAN[:2] for doubt in self.warnings
+        )
+        yield Chunk(text, tokens, "length" if unfinished else "stop", mender.prompt_tokens)
+
+    def _last_try(self, mender: Mender, piece: Piece, spent: float) -> Chunks:
+        """Clients know a loop by a reply that reaches `max_tokens`, so one that cannot be mended is left to do so."""
+        sampling = vary(self._session, self._sampling, piece.heat + 1, looped=True)
+        if sampling.max_tokens is not None:
+            sampling = replace(sampling, max_tokens=max(sampling.max_tokens - round(spent), 1))
+        shown = piece.show(numbered=False)
+        reply = yield from mender.ask([shown], (), sampling, watched=False)
+        if reply.stopped is checks.CUT:
+            piece.best = Candidate(
+                "".join(lines_of(reply.text)), [Doubt(Fault.LOOP, "The model repeated itself.")], reply.tokens
+            )
+        elif not find_loop(shown, reply.text):
+            mender.take_whole(piece, shown, reply)
+
+
+def _mender(session: Session, request: Request, sampling: Sampling) -> Mender:
+    def wording(text: str, context: Sequence[str]) -> str:
+        return request.prompt(text, all_terms=not mender.requests)
+
+    mender = Mender(session, wording, sampling, relay_errors=True)
+    return mender

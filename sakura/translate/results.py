@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 
 class Fault(StrEnum):
-    """What can be wrong with a translation. Replies, stored jobs and metrics carry these values."""
+    """What can be wrong with a translation, worst first. Replies, stored jobs and metrics carry these values."""
 
     FAILED = "failed"
     EMPTY = "empty"
@@ -38,6 +38,13 @@ class Line(NamedTuple):
     warnings: tuple[Doubt, ...] = ()
     untranslated: bool = False
     """Whether `text`, or a part of it, is still the source, because no usable reply came."""
+
+
+class Draft(NamedTuple):
+    """More of a first try, for a reader who is watching. It is unchecked, and the text's `Line` replaces it."""
+
+    index: int  # type: ignore[assignment]
+    text: str
 
 
 class Tally:

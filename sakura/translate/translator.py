@@ -1,13 +1,26 @@
-"""Translate a list of texts."""
+"""Translate texts of any number and length, with exactly one result for each."""
 
+import re
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass, field, replace
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
 
 from sakura.infers.session import Session
+from sakura.translate.attempt import TICK
+from sakura.translate.batching import batches, split_text
+from sakura.translate.checks import is_japanese
+from sakura.translate.codes import Codes
 from sakura.translate.glossary import Glossary
-from sakura.translate.results import Doubt, Fault, Line, Tally
+from sakura.translate.mender import Mender
+from sakura.translate.pieces import Piece
+from sakura.translate.results import Draft, Line, Tally
 from sakura.translate.rules import Rules
 from sakura.types import Chunk, Sampling
+
+_BREAK = re.compile(r"(\r\n?|[\n\x85\u2028\u2029])")
+_PROMPT_TOKENS = 128
+"""About what the instructions and turn markers take."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,10 @@ class Translator:
         speakers: Sequence[str] = (),
         sampling: Sampling | None = None,
     ) -> list[Line]:
+        """One line for each text, whatever the model does. Only the loss of the engine or of the caller is raised.
+
+        `context` holds earlier translations, oldest first, and `speakers` a name or "" for each text.
+        """
         steps = self.stream(session, texts, context=context, speakers=speakers, sampling=sampling)
         return [step for step in steps if isinstance(step, Line)]
 
@@ -40,14 +57,91 @@ class Translator:
         context: Sequence[str] = (),
         speakers: Sequence[str] = (),
         sampling: Sampling | None = None,
-    ) -> Generator[Line | Chunk, None, None]:
+        drafts: bool = False,
+    ) -> Generator[Line | Draft | Chunk, None, None]:
+        """The same lines, each as its batch ends. Between them come chunks with no text: ticks, and token counts."""
+        size = self._size(session)
+        sampling = sampling or session.model.profile.sampling
+        layouts = [
+            self._lay_out(text, speaker, size)
+            for text, speaker in zip(texts, speakers or [""] * len(texts), strict=True)
+        ]
+        asked = [(index, part) for index, layout in enumerate(layouts) for part in layout if isinstance(part, Piece)]
+        context, sent = list(context), 0
+        for batch in batches([piece.source for _, piece in asked], size):
+            owners, group = zip(*asked[batch.start : batch.stop], strict=True)
+            if not session.model.profile.prompt.glossary:
+                for piece in group:
+                    piece.substituted = set(piece.terms)
+            mender = Mender(session, partial(self._prompt, session, size), sampling, self.guard, live=drafts)
+            with closing(mender.mend(group, context)) as work:
+                yield from _drafts(work, owners) if drafts else work
+            results = [piece.result for piece in group]
+            tokens = round(sum(result.tokens for result in results))
+            mender.report(self.tally, group, tokens)
+            yield Chunk(tokens=tokens, prompt_tokens=mender.prompt_tokens)
+            context += [piece.best.text for piece in group if piece.best and not piece.best.doubts]
+            del context[:-size]
+            ready = asked[batch.stop][0] if batch.stop < len(asked) else len(texts)
+            yield from map(self._line, texts[sent:ready], layouts[sent:ready])
+            sent = ready
+        yield from map(self._line, texts[sent:], layouts[sent:])
+
+    def _size(self, session: Session) -> int:
+        """Characters in a request. The source, its translation and the history each take up to a third of the room."""
+        context = session.backend.context
+        return min(self.text_length, max((context - _PROMPT_TOKENS) // 3, 32)) if context else self.text_length
+
+    def _lay_out(self, text: str, speaker: str, size: int) -> list[str | Piece]:
+        """The text as pieces for the model, and strings that come back as they are."""
+        layout: list[str | Piece] = []
+        speaker = " ".join(speaker.split())
+        for line in _BREAK.split(self.rules.prepare(text)):
+            if not is_japanese(line):
+                layout.append(line)
+                continue
+            codes = Codes(line, self.rules.protect)
+            parts = [line]
+            if len(line) > size:
+                terms = [(match.start, match.end) for match in self.glossary.find(line)]
+                parts = split_text(line, size, codes.spans(line) + terms)
+            for part in parts:
+                piece = Piece(part, codes, self.glossary, speaker=speaker)
+                layout.append(piece if is_japanese(piece.words) else part)
+        return layout
+
+    def _prompt(self, session: Session, size: int, text: str, context: Sequence[str]) -> str:
         profile = session.model.profile
-        for text in texts:
-            terms = self.glossary.matches(text) if profile.prompt.glossary else []
-            prompt = profile.chat.render(profile.prompt.messages(text, terms, "\n".join(context)))
-            reply = session.complete(prompt, replace(sampling or profile.sampling, max_tokens=100 + 2 * len(text)))
-            yield Chunk(tokens=reply.tokens, prompt_tokens=reply.prompt_tokens)
-            if reply.text.strip():
-                yield Line(text, reply.text.strip())
-            else:
-                yield Line(text, text, (Doubt(Fault.EMPTY, "The model returned nothing."),), untranslated=True)
+        terms = self.glossary.matches(text) if profile.prompt.glossary else []
+        history: list[str] = []
+        room = size // 2
+        for earlier in reversed(context):
+            room -= len(earlier) + 1
+            if room < 0:
+                break
+            history.insert(0, earlier)
+        return profile.chat.render(profile.prompt.messages(text, terms, "\n".join(filter(None, history))))
+
+    def _line(self, source: str, layout: list[str | Piece]) -> Line:
+        results = [part.result for part in layout if isinstance(part, Piece)]
+        translated = iter(results)
+        text = "".join([part if isinstance(part, str) else next(translated).text for part in layout])
+        doubts = tuple(dict.fromkeys(doubt for result in results for doubt in result.doubts))
+        if results and all(result.untranslated and not result.tokens for result in results):
+            return Line(source, source, doubts, untranslated=True)
+        return Line(source, self.rules.finish(text), doubts, any(result.untranslated for result in results))
+
+
+def _drafts(work: Generator[Chunk, None, None], owners: Sequence[int]) -> Generator[Draft | Chunk, None, None]:
+    """Share a reply's text out among the texts that its lines belong to."""
+    line, begun = 0, False
+    for chunk in work:
+        if not chunk.text:
+            yield TICK
+        for count, text in enumerate(chunk.text.split("\n")):
+            if count and begun:
+                line, begun = line + 1, False
+            if text and line < len(owners):
+                joined = line and not begun and owners[line] == owners[line - 1]
+                begun = True
+                yield Draft(owners[line], "\n" + text if joined else text)

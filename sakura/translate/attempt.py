@@ -1,0 +1,95 @@
+"""One try: generate a reply, and stop the engine as soon as it has gone wrong."""
+
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+from sakura.infers.session import Session
+from sakura.translate import checks
+from sakura.translate.cleaning import clean_stream
+from sakura.translate.loops import LoopWatch, Run
+from sakura.translate.results import Doubt
+from sakura.types import Chunk, Sampling
+
+TICK = Chunk()
+_TICK_EVERY = 8
+_SPARE_LINES = 2
+_SPARE_CHARACTERS = 24
+
+
+@dataclass
+class Attempt:
+    text: str = ""
+    """After a loop, without the surplus repeats."""
+    tokens: int = 0
+    characters: int = 0
+    """All that the tokens spelt, surplus included."""
+    prompt_tokens: int = 0
+    stopped: Doubt | None = None
+    """Why the reply is incomplete."""
+    echo: Run | None = None
+    """The repeat that would not end, where the source has a long one too."""
+
+    def share(self, text: str) -> float:
+        """The tokens that a line of the reply took, with its line break."""
+        return self.tokens * min((len(text) + 1) / (self.characters + 1), 1.0)
+
+
+def room(source: str) -> int:
+    """The characters after which a reply is taken for invention."""
+    return checks.longest(source) + _SPARE_CHARACTERS
+
+
+def attempt(
+    session: Session, prompt: str, sampling: Sampling, source: str, *, watched: bool = True, live: bool = False
+) -> Generator[Chunk, None, Attempt]:
+    """Yields ticks, and if `live` the text as it comes."""
+    result, watch = Attempt(), LoopWatch(source)
+    most_characters, most_lines = room(source), source.count("\n") + 1 + _SPARE_LINES
+    shown = 0
+    with closing(clean_stream(session, prompt, sampling, translation=True)) as chunks:
+        for count, (text, tokens, finish, prompt_tokens, _) in enumerate(chunks):
+            result.tokens += tokens
+            result.prompt_tokens = prompt_tokens or result.prompt_tokens
+            if text:
+                watch.feed(text)
+            if finish == "length":
+                result.stopped = checks.CUT
+            if watched:
+                if watch.looping or (finish == "length" and watch.suspect):
+                    result.stopped = checks.LOOPED
+                elif len(watch.text) > most_characters:
+                    result.stopped = checks.LOOPED if watch.suspect else checks.OVERRAN
+                elif "\n" in text and not finish and len(lines_of(watch.text)) > most_lines:
+                    result.stopped = checks.OVERRAN
+                if result.stopped:
+                    break
+            if live and watch.safe > shown:
+                yield Chunk(watch.text[shown : watch.safe])
+                shown = watch.safe
+            elif not tokens or count % _TICK_EVERY == 0:
+                yield TICK
+    result.text, result.characters = watch.text, len(watch.text)
+    if result.stopped is checks.LOOPED:
+        result.text = watch.text[: watch.safe]
+        if watch.suspect and watch.licence(watch.suspect) >= 5:
+            result.echo = watch.suspect
+    return result
+
+
+def lines_of(reply: str) -> list[str]:
+    """No blank line is ever asked for, so one in a reply means nothing."""
+    return [line for line in map(str.strip, reply.split("\n")) if line]
+
+
+def vary(session: Session, sampling: Sampling, heat: int, *, looped: bool) -> Sampling:
+    """Sampling for another try. The recommended values are nearly greedy, and would give the same reply again."""
+    changes: dict[str, float] = {}
+    if looped:
+        changes["frequency_penalty"] = min(max(sampling.frequency_penalty, 0.0) + 0.2 * max(heat, 1), 2.0)
+    if heat > looped and sampling.temperature:
+        changes |= {"temperature": max(sampling.temperature, 0.3 * heat), "top_p": max(sampling.top_p, 0.8)}
+    if heat and sampling.seed is not None:
+        changes["seed"] = sampling.seed + heat
+    options = session.backend.options
+    return replace(sampling, **{name: value for name, value in changes.items() if name in options})  # type: ignore[arg-type]

@@ -1,0 +1,171 @@
+"""Control codes: find them, set aside those at a line's edges, mask them, and check that they came back."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+_PRINTF = r"%(?:\d+\$|\(\w+\))?[-+0#]?\d*(?:\.\d+)?[sdif]"
+_BUILT_IN = re.compile(
+    "|".join(
+        (
+            r"</?(?:\d+|[A-Za-z][\w:-]*(?:[ =][^<>\n]{0,300})?)/?>",  # <b>, </1>, <color=red>
+            r"\{\\[^{}\n]*\}",  # ASS: {\an8}
+            r"\\[A-Za-z]{1,8}\[(?:[\w ,.#+-]|\\[A-Za-z]\[\d+\])*\]",  # RPG Maker: \C[2], \N[\V[1]]
+            r"\\(?![nN])[A-Za-z]{1,8}\[[^\[\]\n]{0,100}\]",
+            r"\\[A-Za-z{}$.|!<>^\\]",
+            rf"(?<!\d)(?:{_PRINTF}|%p|%\d)|{_PRINTF}(?![A-Za-z])",
+            r"\{\{[\w. ]+\}\}|\$?\{[\w.:=/#!+-]*\}",  # {0}, ${name}, {w=0.5}
+            r"\[/?[A-Za-z_][\w.!]*(?:[ =][^\[\]\n]{0,300})?\]",  # Ren'Py and KiriKiri: [name], [r]
+            r"&(?:[a-z]{2,8}|#\d+);",
+            r"↓+",  # AiNiee's masks
+        )
+    ),
+    re.ASCII,
+)
+# These stand for a word, so the model needs them in the sentence, and may move them.
+_WORD = re.compile(rf"\\[NVP]\[.*|{_PRINTF}|%\d|\$?\{{[\w{{][^=]*|\{{\}}|\[[\w.!]{{3,}}\]|&.*|↓+", re.I | re.ASCII)
+_POSITIONAL = re.compile(r"%[^$(]*[sdif]|\{\}")
+_TAG = re.compile(r"[<\[{](/?)([\w:-]+).*(?<!/)[>\]}]", re.ASCII)
+_ESCAPE = re.compile(r"\\[A-Za-z]+\[|\{\\")
+_PARTICLE = re.compile("[はがをにのともへ]|さん|くん|ちゃん|たち|[様君達]")
+_SENTENCE_END = tuple("。！？!?」』…")
+_MASKS = "↓↑★◆▲"
+_LONGEST_MASK = 4
+
+
+class Codes:
+    """Finds the codes of one source line, in it and in its translations."""
+
+    def __init__(self, source: str, protect: Sequence[str] = ()) -> None:
+        # A user's pattern may depend on its surroundings, which change. What it matched is then sought as it stands.
+        own = {match[0] for pattern in protect for match in re.finditer(pattern, source)} - {""}
+        own = {code for code in own if not _BUILT_IN.fullmatch(code)}
+        self._finder = _BUILT_IN
+        if own:
+            literals = map(re.escape, sorted(own, key=len, reverse=True))
+            self._finder = re.compile("|".join((*literals, _BUILT_IN.pattern)), re.ASCII)
+
+    def split(self, text: str) -> list[str]:
+        """Text and codes by turns, with text, empty if need be, at both ends."""
+        parts: list[str] = []
+        done = 0
+        for match in self._finder.finditer(text):
+            parts += text[done : match.start()], match[0]
+            done = match.end()
+        return [*parts, text[done:]]
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        return [match.span() for match in self._finder.finditer(text)]
+
+    def without(self, text: str) -> str:
+        return self._finder.sub("", text)
+
+    def peel(self, line: str) -> tuple[str, str, str]:
+        """The line's opening, the part that the model has to see, and its close.
+
+        A code at an edge is set aside unless it is a word of the sentence or has a partner within it.
+        """
+        parts = self.split(line)
+        if len(parts) == 1:
+            core = line.strip()
+            return line.partition(core) if core else (line, "", "")
+        worded = [index for index in range(0, len(parts), 2) if parts[index].strip()] or [0]
+        first, last = worded[0], worded[-1]
+        closed = {_family(code) for code in parts[1::2] if code[1:2] == "/"}
+        words = [i for i in range(1, len(parts), 2) if _WORD.fullmatch(parts[i]) and _family(parts[i]) not in closed]
+        if first and _PARTICLE.match(parts[first]) and _may_be_word(parts[first - 1], closed):
+            words.append(first - 1)
+        if parts[last].rstrip().endswith(_SENTENCE_END):
+            words = [index for index in words if index < last]
+        while kept := words or _partners(parts, first, last):
+            first, last, words = min(first, min(kept) - 1), max(last, max(kept) + 1), []
+        middle = "".join(parts[first : last + 1])
+        start = len("".join(parts[:first])) + len(middle) - len(middle.lstrip())
+        end = start + len(middle.strip())
+        return line[:start], line[start:end], line[end:]
+
+    def fault(self, source: str, translation: str) -> str | None:
+        """What is wrong with the translation's codes, in words."""
+        wanted, found = self._finder.findall(source), self._finder.findall(translation)
+        if wanted == found:
+            return None
+        # Plain text in full-width brackets may come back in narrow ones, and look like a code.
+        plain = unicodedata.normalize("NFKC", self.without(source))
+        found = [code for code in found if code in wanted or (code.strip("<>[]{}") or code) not in plain]
+        if lost := Counter(wanted) - Counter(found):
+            return f"The control code {next(iter(lost))} is missing."
+        if added := Counter(found) - Counter(wanted):
+            return f"The control code {next(iter(added))} was added."
+        return None if _in_order(wanted, found) else "The control codes are out of order."
+
+
+def _family(code: str) -> str:
+    """Codes of one family open and close the same thing."""
+    if escape := _ESCAPE.match(code):
+        return escape[0].upper()
+    return code[0] + tag[2].lower() if (tag := _TAG.fullmatch(code)) else ""
+
+
+def _may_be_word(code: str, closed: set[str]) -> bool:
+    return _family(code) not in closed and not _ESCAPE.match(code)
+
+
+def _partners(parts: list[str], first: int, last: int) -> list[int]:
+    """The codes outside `parts[first:last]` that have one of their family inside."""
+    inside = {_family(code) for code in parts[first + 1 : last : 2]} - {""}
+    return [i for i in range(1, len(parts), 2) if not first < i < last and _family(parts[i]) in inside]
+
+
+def _in_order(wanted: list[str], found: list[str]) -> bool:
+    """Words and whole elements may move, as Chinese word order needs. All else keeps its order."""
+    closed = {_family(code) for code in wanted if code[1:2] == "/"} - {""}
+    tags = [[code for code in codes if _family(code) in closed] for codes in (wanted, found)]
+    if tags[0] != tags[1] and not (_nested(tags[0]) and _nested(tags[1])):
+        return False
+
+    def fixed(codes: list[str]) -> tuple[list[str], list[str]]:
+        rest = [code for code in codes if _family(code) not in closed and not code.endswith("/>")]
+        return [code for code in rest if _POSITIONAL.fullmatch(code)], [c for c in rest if not _WORD.fullmatch(c)]
+
+    return fixed(wanted) == fixed(found)
+
+
+def _nested(tags: list[str]) -> bool:
+    stack: list[str] = []
+    for tag in tags:
+        if tag[1] != "/":
+            stack.append(_family(tag))
+        elif not stack or stack.pop() != _family(tag):
+            return False
+    return not stack
+
+
+class Mask:
+    """Stands runs of an arrow in for codes. Sakura models keep those, and lose numbered placeholders."""
+
+    def __init__(self, parts: Sequence[str]) -> None:
+        """`parts` are text and what to hide by turns."""
+        self._sign = next((sign for sign in _MASKS if sign not in "".join(parts[::2])), "\u2666")
+        texts, self._hidden = [parts[0]], list[str]()
+        for code, text in zip(parts[1::2], parts[2::2], strict=True):
+            if self._hidden and not texts[-1]:  # Two runs side by side would read as one.
+                self._hidden[-1] += code
+                texts[-1] = text
+            else:
+                self._hidden.append(code)
+                texts.append(text)
+        # A run's length tells which it is. Models miscount long ones, so many codes are told by position alone.
+        count = len(self._hidden)
+        self._sizes = list(range(1, count + 1)) if count <= _LONGEST_MASK else [1] * count
+        self.text = "".join(text + self._sign * size for text, size in zip(texts, [*self._sizes, 0], strict=True))
+
+    def restore(self, translation: str) -> str:
+        """With the wrong number of runs, nothing is restored, and the checks find the codes missing."""
+        runs = re.compile(f"{self._sign}+")
+        sizes = [len(run) for run in runs.findall(translation)]
+        if len(sizes) != len(self._hidden):
+            return runs.sub("", translation)
+        told = len(set(sizes)) == len(sizes) and sorted(sizes) == self._sizes
+        hidden = iter([self._hidden[size - 1] for size in sizes] if told else self._hidden)
+        return runs.sub(lambda _: next(hidden), translation)

@@ -1,0 +1,51 @@
+"""The lines of a client's request: those for the model, and those that go round it."""
+
+import re
+from functools import cached_property
+
+from sakura.translate import checks
+from sakura.translate.align import align
+from sakura.translate.codes import Codes
+from sakura.translate.pieces import Piece
+from sakura.translate.recognise import Request
+from sakura.translate.results import Doubt, Fault
+
+_LETTER = re.compile(r"[^\W\d_ーｰ々ﾟﾞ]")
+_CODES = Codes("")
+
+
+class Layout:
+    """A client may send a Sakura prompt in any language, so every line that has a letter outside its codes is asked."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.lines = request.source.rstrip("\r\n").replace("\r\n", "\n").split("\n")
+        self.asked = [index for index, line in enumerate(self.lines) if _LETTER.search(_CODES.without(line))]
+        self.source = "\n".join([self.lines[index] for index in self.asked])
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        numbers, glossary = self.request.numbers(), self.request.glossary
+        return [Piece(self.lines[i][len(numbers[i]) :], _CODES, glossary, number=numbers[i]) for i in self.asked]
+
+    def gap(self, position: int) -> str:
+        """What comes before the asked line at `position`, or after the last one: line breaks and unasked lines."""
+        start = self.asked[position - 1] + 1 if position else 0
+        end = self.asked[position] if position < len(self.asked) else len(self.lines)
+        return "\n".join([*[""] * (position > 0), *self.lines[start:end], *[""] * (position < len(self.asked))])
+
+    def review(self, replies: list[str]) -> list[Doubt]:
+        """The faults of a reply that can no longer be changed. `replies` answer the asked lines."""
+        if not replies:
+            return [checks.EMPTY]
+        if len(replies) != len(self.asked):
+            return [checks.miscounted(len(self.asked), len(replies))]
+        sources = [self.lines[index].strip() for index in self.asked]
+        if len(sources) > 1 and None in align(sources, replies):
+            return [Doubt(Fault.LINES, "The reply's lines seem to be out of step with the source's.")]
+        glossary = self.request.glossary
+        return [
+            doubt._replace(line=index + 1)
+            for index, source, reply in zip(self.asked, sources, replies, strict=True)
+            for doubt in checks.inspect(source, reply, _CODES, glossary.required(_CODES.without(source)))
+        ]

@@ -1,0 +1,135 @@
+"""Notice, as a reply arrives, that it repeats itself more than its source does."""
+
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+_LONGEST_UNIT = 120
+_GRAM = 3
+_SHORT_LINE = 8
+_FOLD = (
+    {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
+    | dict(zip(map(ord, "ぁぃぅぇぉァィゥェォ"), map(ord, "あいうえお" * 2), strict=True))
+    | dict.fromkeys(map(ord, "っッ"))
+)
+_DRAWN_OUT = re.compile(r"(\w)[ー〜～~]+")
+_NOT_LETTERS = re.compile(r"[\W_]+")
+
+
+class Run(NamedTuple):
+    """A unit of `period` characters, repeated from `start` up to `end`."""
+
+    start: int
+    end: int
+    period: int
+
+    @property
+    def times(self) -> int:
+        return (self.end - self.start) // self.period
+
+
+class _Scanner:
+    """Follows the repeats that reach a growing text's end. Where there are none, a character costs one search."""
+
+    def __init__(self) -> None:
+        self._starts: dict[int, int] = {}
+
+    def advance(self, text: str, end: int) -> list[Run]:
+        """The units that have come twice or more by `end`, which is one further than at the last call."""
+        if end <= _GRAM:
+            return []
+        gram, earliest = text[end - _GRAM : end], max(end - _GRAM - _LONGEST_UNIT, 0)
+        at = text.rfind(gram, earliest, end - 1)
+        if at < 0 and not self._starts:
+            return []
+        starts, runs = {}, []
+        while at >= 0:
+            period = end - _GRAM - at
+            start = starts[period] = self._starts.get(period, at)
+            if end - start >= 2 * period:
+                unit = text[start : start + period]
+                if (unit + unit).find(unit, 1) == period:  # Otherwise it is itself a repeat of a shorter unit.
+                    runs.append(Run(start, end, period))
+            at = text.rfind(gram, earliest, at + _GRAM - 1)
+        self._starts = starts
+        return runs
+
+
+class LoopWatch:
+    """Feed it a reply in pieces of any size; its verdict does not depend on where they break."""
+
+    def __init__(self, source: str) -> None:
+        self.text = ""
+        self.safe = 0
+        """How much of the text is beyond suspicion. It never shrinks."""
+        self.suspect: Run | None = None
+        """The repeat that holds the rest back."""
+        self.looping = False
+        self._source = source
+        self._scanner = _Scanner()
+        self._seam = 0
+
+    def feed(self, piece: str) -> None:
+        done = len(self.text)
+        text = self.text = self.text + piece
+        if self.looping:
+            return
+        for end in range(done + 1, len(text) + 1):
+            if runs := self._scanner.advance(text, end):
+                self._judge(runs, end)
+                if self.looping:
+                    return
+            else:
+                self.safe, self.suspect = end, None
+
+    def rewind(self) -> None:
+        """Forget what was held back, to watch a continuation. The same repeat gets little patience from here on."""
+        kept = self.text[: self.safe]
+        self.text, self.suspect, self.looping, self._seam = kept, None, False, len(kept)
+        self._scanner = _Scanner()
+        for end in range(len(kept) + 1):
+            self._scanner.advance(kept, end)
+
+    def licence(self, run: Run) -> int:
+        """How many times the source repeats anything that this run's unit could be the translation of."""
+        times = max([times for period, times in self._source_runs.items() if run.period <= 3 * period + 3], default=1)
+        if run.period <= _SHORT_LINE and "\n" in self.text[run.start : run.start + run.period]:
+            return max(times, self._source.count("\n") + 1)  # はい, ええ and うん may all come out alike.
+        return times
+
+    def _judge(self, runs: list[Run], end: int) -> None:
+        safe, self.suspect = end, None
+        for run in runs:
+            shown = 3 if run.period == 1 else 2
+            if run.end - run.start <= shown * run.period:
+                continue
+            licence = self.licence(run)
+            shown = max(shown, licence)
+            if run.start + shown * run.period < safe:
+                safe, self.suspect = run.start + shown * run.period, run
+            limit = shown + 2 if run.start + run.period < self._seam else _limit(run.period, licence)
+            self.looping = self.looping or run.times >= limit
+        self.safe = max(self.safe, safe)
+
+    @cached_property
+    def _source_runs(self) -> dict[int, int]:
+        """The most repeats of each period. A cry is spelt loosely, as in あぁっ、アアーッ, and translated evenly."""
+        letters = _DRAWN_OUT.sub(lambda match: match[1] * len(match[0]), self._source.translate(_FOLD))
+        most: dict[int, int] = {}
+        for text in (self._source + "\n", _NOT_LETTERS.sub("", letters)):
+            scanner = _Scanner()
+            for end in range(len(text) + 1):
+                for run in scanner.advance(text, end):
+                    most[run.period] = max(most.get(run.period, 0), run.times)
+        return most
+
+
+def _limit(period: int, licence: int) -> int:
+    """Human translators never add ten repeats of a short unit. A long one proves a loop sooner, and costs more."""
+    return licence + min(licence // 4, 20) + max(2, min(9, 45 // period))
+
+
+def find_loop(source: str, translation: str) -> Run | None:
+    watch = LoopWatch(source)
+    watch.feed(translation)
+    return watch.suspect if watch.looping else None

@@ -1,0 +1,243 @@
+"""Translate a batch of pieces, keep what is good, and try the rest again in another way."""
+
+import re
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from sakura.errors import GenerationFailed, TooLong
+from sakura.infers.session import Session
+from sakura.translate import checks
+from sakura.translate.align import align
+from sakura.translate.attempt import Attempt, attempt, lines_of, room, vary
+from sakura.translate.batching import batches, sentences, split_text
+from sakura.translate.cleaning import count_prompt
+from sakura.translate.loops import find_loop
+from sakura.translate.pieces import Candidate, Piece
+from sakura.translate.results import Doubt, Fault, Tally
+from sakura.types import Chunk, Sampling
+
+Work = Generator[Chunk, None, None]
+Wording = Callable[[str, Sequence[str]], str]
+"""Makes the prompt from the lines to translate and the translations that come before them."""
+
+TRIES = 3
+"""Replies for one line, before it is taken apart. A line that only lacks a term gets one more."""
+
+_SMALLEST_PART = 16
+_RUNAWAY = {Fault.LOOP, Fault.LENGTH, Fault.CUT, Fault.LINES}
+_ENDS_IN_REPEAT = re.compile(r"(.{1,12}?)\1{3,}.{0,2}?(\W*)\Z")
+_MISSHAPEN = Doubt(Fault.LINES, "The reply does not match the source line.")
+_NO_ROOM = Doubt(Fault.FAILED, "The line does not fit in the model's context. Raise --max_model_len.")
+
+
+@dataclass
+class Mender:
+    """One batch's work. Its generators yield ticks; the results are in the pieces."""
+
+    session: Session
+    wording: Wording
+    sampling: Sampling
+    guard: bool = True
+    """Without it, a reply is taken as it comes, if it has the right number of lines."""
+    relay_errors: bool = False
+    """Raise the engine's refusal, or its second failure, and do not work around them."""
+    live: bool = False
+    """Yield the first try's text as it comes."""
+
+    def __post_init__(self) -> None:
+        self.requests = self.tokens = self.prompt_tokens = self._failures = 0
+        self.first = Attempt()
+
+    def mend(self, group: Sequence[Piece], context: Sequence[str] = ()) -> Work:
+        if group:
+            yield from self._mend(group, context, heat=0, whole=True)
+
+    def report(self, tally: Tally, pieces: Sequence[Piece], returned_tokens: int) -> None:
+        if self.guard:
+            for piece in pieces:
+                if piece.found:
+                    tally.count(piece.found, piece.result.faults)
+            tally.spend(max(self.requests - 1, 0), self.tokens - returned_tokens)
+
+    def ask(
+        self, shown: Sequence[str], context: Sequence[str], sampling: Sampling, *, watched: bool = True
+    ) -> Generator[Chunk, None, Attempt]:
+        source = "\n".join(shown)
+        prompt = self.wording(source, context)
+        sampling = replace(sampling, max_tokens=sampling.max_tokens or 2 * room(source))
+        self.requests += 1
+        first = self.requests == 1
+        try:
+            reply = yield from attempt(
+                self.session, prompt, sampling, source, watched=watched and self.guard, live=self.live and first
+            )
+        except TooLong:
+            if self.relay_errors and first:
+                raise
+            reply = Attempt(stopped=_NO_ROOM)
+        except GenerationFailed as error:
+            self._failures += 1
+            if self.relay_errors and self._failures > 1:
+                raise
+            reply = Attempt(stopped=Doubt(Fault.FAILED, str(error)))
+        if first:
+            self.first = reply
+            self.prompt_tokens = reply.prompt_tokens or count_prompt(self.session, prompt)
+        self.tokens += reply.tokens
+        return reply
+
+    @property
+    def at_limit(self) -> bool:
+        """Whether the first reply was sound but longer than the caller allows, which no retry can mend."""
+        return self.first.stopped is checks.CUT and self.first.tokens >= (self.sampling.max_tokens or 1 << 30)
+
+    def _mend(self, group: Sequence[Piece], context: Sequence[str], heat: int, whole: bool) -> Work:
+        """`whole` is false for the parts of a line, which are not taken apart at sentences again."""
+        if len(group) == 1:
+            yield from self._mend_one(group[0], context, whole)
+            return
+        numbered = not self.requests
+        shown = [piece.show(numbered) for piece in group]
+        reply = yield from self.ask(shown, context, vary(self.session, self.sampling, heat, looped=heat > 0))
+        placed = self._place(group, shown, reply, numbered)
+        if self.relay_errors and self.at_limit:
+            return
+
+        def before(index: int) -> list[str]:
+            return [*context, *(p.best.text for p in group[:index] if p.best and not p.best.doubts)]
+
+        again = reply.stopped is not None and reply.stopped not in (checks.CUT, _NO_ROOM)
+        if not any(placed) and again and not heat:
+            yield from self._mend(group, (), 1, whole)
+        elif not any(placed):
+            half = len(group) // 2
+            context = () if reply.stopped is _NO_ROOM else context
+            yield from self._mend(group[:half], context, heat, whole)
+            yield from self._mend(group[half:], before(half), heat, whole)
+        else:
+            for done, run in groupby(range(len(group)), key=placed.__getitem__):
+                if not done:
+                    indexes = list(run)
+                    lost = group[indexes[0] : indexes[-1] + 1]
+                    yield from self._mend(lost, before(indexes[0]), max(heat, again), whole)
+            faulty = [index for index, piece in enumerate(group) if placed[index] and piece.result.doubts]
+            # Lines that only need their terms or codes shown differently can share one more request.
+            together = [index for index in faulty if group[index].tries == 1 and not group[index].heat]
+            if together:
+                yield from self._mend([group[index] for index in together], before(together[0]), heat, whole)
+            for index in faulty:
+                if index not in together:
+                    yield from self._mend_one(group[index], before(index), whole)
+
+    def _place(self, group: Sequence[Piece], shown: list[str], reply: Attempt, numbered: bool) -> list[bool]:
+        """Hand each piece the line that is surely its own, and tell which got one."""
+        lines = lines_of(reply.text)
+        if reply.stopped:
+            del lines[-1:]
+        if self.guard:
+            places = align(shown, lines, complete=not reply.stopped)
+        else:
+            places = list(range(len(group))) if len(lines) == len(group) else [None] * len(group)
+        placed = []
+        for piece, place in zip(group, places, strict=True):
+            text = None if place is None else piece.read(lines[place], numbered)
+            placed.append(text is not None)
+            if place is not None and text is not None:
+                self._take(piece, text, reply.share(lines[place]), None)
+            elif place is not None:
+                piece.speaker = ""
+        if not all(placed):
+            # The fault is the reply's, so it is counted once, at the line where it shows.
+            culprit = group[min(len(lines), len(group) - 1)] if reply.stopped else group[placed.index(False)]
+            culprit.found.add(reply.stopped.kind if reply.stopped else Fault.LINES)
+        return placed
+
+    def _take(self, piece: Piece, text: str, tokens: float, stopped: Doubt | None) -> None:
+        if self.guard or not text:
+            candidate = piece.judge(text, tokens, stopped)
+        else:
+            candidate = Candidate(text, [stopped] if stopped else [], tokens)
+        if stopped and stopped.kind is Fault.FAILED:
+            candidate = Candidate("", [stopped])
+        piece.tries += 1
+        piece.offer(candidate)
+        if candidate.doubts:
+            piece.adapt(candidate)
+
+    def _mend_one(self, piece: Piece, context: Sequence[str], whole: bool) -> Work:
+        parts = sentences(piece.source, piece.codes.spans(piece.source)) if whole and self.guard else []
+        while not piece.best or (piece.best.doubts and self._may_retry(piece, len(parts) > 1)):
+            numbered = not self.requests
+            shown = piece.show(numbered)
+            sampling = vary(self.session, self.sampling, piece.heat, looped=Fault.LOOP in piece.found)
+            reply = yield from self.ask([shown], () if piece.heat else context, sampling)
+            self.take_whole(piece, shown, reply, numbered)
+            if self.relay_errors and self.at_limit:
+                return
+            if reply.stopped in (_NO_ROOM, checks.CUT) and not (context and piece.tries == 1):
+                if len(piece.source) > _SMALLEST_PART:
+                    halves = split_text(piece.source, len(piece.source) * 2 // 3, piece.codes.spans(piece.source))
+                    if len(halves) > 1:
+                        yield from self._in_parts(piece, halves, whole=False, size=1)
+                        return
+                break
+        if piece.result.doubts and len(parts) > 1 and piece.result.faults - {Fault.FAILED}:
+            yield from self._in_parts(piece, parts, whole=False, size=len(piece.source) // 2)
+        if Fault.CODE in piece.result.faults and piece.has_codes:
+            yield from self._in_parts(piece, piece.codes.split(piece.source), whole=False, size=len(piece.source))
+
+    def _may_retry(self, piece: Piece, divisible: bool) -> bool:
+        faults = piece.result.faults
+        if not self.guard:
+            return Fault.FAILED in faults and piece.tries < TRIES
+        if faults == {Fault.TERM}:
+            return piece.tries <= TRIES
+        if Fault.CODE in faults and piece.has_codes and not faults & _RUNAWAY:
+            return piece.tries < 2
+        if divisible and faults & _RUNAWAY:
+            return Fault.LOOP in faults and piece.tries < 2
+        return piece.tries < TRIES
+
+    def take_whole(self, piece: Piece, shown: str, reply: Attempt, numbered: bool = False) -> None:
+        """Hand a piece the reply to a request that held nothing else."""
+        lines, stopped = lines_of(reply.text) or [""], reply.stopped
+        line = "".join(lines)
+        if len(lines) > 1 and self.guard:
+            # A paragraph may come back broken at its sentences. Any other extra line is invention.
+            broken = len(lines) <= len(sentences(shown)) and len(lines[0]) < 0.6 * len(shown) and not stopped
+            if broken and len(line) <= 1.2 * len(shown):
+                piece.found.add(Fault.LINES)
+            else:
+                line = lines[0] if len(lines[0]) >= 0.4 * len(shown) else line
+                stopped = stopped or checks.miscounted(1, len(lines))
+        elif (
+            reply.echo
+            and (ending := _ENDS_IN_REPEAT.search(shown[-400:]))
+            and reply.echo.start <= len(shown) - len(ending[0]) + 4
+        ):
+            # The source ends in a long repeat, and the model only lost count. It has been cut to the same length.
+            piece.found.add(Fault.LOOP)
+            line, stopped = line + ending[2], None
+        text = piece.read(line, numbered)
+        if text is None:
+            text, stopped = "", stopped or _MISSHAPEN
+        self._take(piece, text, reply.share(line), stopped)
+
+    def _in_parts(self, piece: Piece, texts: Sequence[str], whole: bool, size: int) -> Work:
+        """Translate a line's parts as lines of their own, and offer them joined."""
+        parts = [Piece(text, piece.codes, piece.glossary) for text in texts]
+        asked = [part for part in parts if checks.is_japanese(part.words)]
+        for part in asked:
+            part.substituted = piece.substituted
+        for batch in batches([part.source for part in asked], size):
+            yield from self._mend(asked[batch.start : batch.stop], (), 0, whole)
+        results = [part.result for part in parts]
+        text = "".join(result.text for result in results)
+        doubts = list(dict.fromkeys(doubt for result in results for doubt in result.doubts))
+        untranslated = any(result.untranslated for result in results)
+        if self.guard and (message := piece.codes.fault(piece.source, text)):
+            text, doubts, untranslated = piece.source, [Doubt(Fault.CODE, message)], True
+        elif self.guard and not doubts and find_loop(piece.source, text):
+            doubts = [checks.LOOPED]
+        piece.offer(Candidate(text, doubts, sum(result.tokens for result in results), untranslated))

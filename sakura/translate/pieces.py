@@ -1,0 +1,142 @@
+"""A piece is one line of a request: what the model is shown of it, and the best that has come back so far."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sakura.translate import checks
+from sakura.translate.codes import Codes, Mask
+from sakura.translate.glossary import Glossary, obeyed, targets
+from sakura.translate.results import Doubt, Fault
+from sakura.types import Term
+
+_WEIGHT = {fault: 4**rank for rank, fault in enumerate(reversed(Fault))}
+_SPEECH = re.compile(r"[^「『“\"]{0,30}([「『“\"](.*)[」』”\"])")
+_QUOTES = re.compile("[「」『』]")
+_NUMBER = re.compile(r"\d+(?:\.\d+)?[.．、]\s*")
+
+
+class Candidate(NamedTuple):
+    text: str
+    doubts: Sequence[Doubt]
+    tokens: float = 0.0
+    untranslated: bool = False
+
+    @property
+    def faults(self) -> set[Fault]:
+        return {doubt.kind for doubt in self.doubts}
+
+    @property
+    def badness(self) -> int:
+        return sum(_WEIGHT[doubt.kind] for doubt in self.doubts)
+
+
+class Piece:
+    """`number` is the client's own numbering of the line, and `speaker` the name of whoever says it."""
+
+    def __init__(self, line: str, codes: Codes, glossary: Glossary, *, number: str = "", speaker: str = "") -> None:
+        self.codes, self.glossary, self.number = codes, glossary, number
+        self.opening, self.source, self.close = codes.peel(line)
+        self._parts = codes.split(self.source)
+        self.words = " ".join(self._parts[::2])
+        self.terms = glossary.required(self.words)
+        self._quoted = self.source.startswith("「") and self.source.endswith("」")
+        self.speaker = "" if _QUOTES.search(self.source[1:-1] if self._quoted else self.source) else speaker
+
+        self.best: Candidate | None = None
+        self.found: set[Fault] = set()
+        self.tries = 0
+        self.heat = 0
+        self.masked = False
+        self.substituted: set[Term] = set()
+        self.hidden: set[Term] = set()
+        self._mask: Mask | None = None
+
+    @property
+    def has_codes(self) -> bool:
+        return len(self._parts) > 1
+
+    @property
+    def result(self) -> Candidate:
+        """The whole line as it stands. With no usable reply, that is its source."""
+        best = self.best or Candidate(self.source, ())
+        return best._replace(text=self.number + self.opening + best.text + self.close)
+
+    def show(self, numbered: bool) -> str:
+        """The line for the next request."""
+        self._mask = None
+        if self.masked or self.hidden:
+            self._mask = Mask(self._marked_parts())
+        text = self._mask.text if self._mask else "".join(self._marked_parts()) if self.substituted else self.source
+        if self.speaker:
+            text = self.speaker + (text if self._quoted else f"「{text}」")
+        return self.number + text if numbered else text
+
+    def read(self, reply: str, numbered: bool) -> str | None:
+        """Undo `show` in the model's answer. None if the answer is not in the shape that was asked for."""
+        if self.number and reply.startswith(self.number) and (numbered or not self.source[0].isdigit()):
+            reply = reply[len(self.number) :].lstrip()
+        elif self.number and numbered and (other := _NUMBER.match(reply)):
+            if re.findall(r"\d+", other[0]) != re.findall(r"\d+", self.number):
+                return None
+            reply = reply[other.end() :]
+        if self.speaker:
+            if not (speech := _SPEECH.fullmatch(reply)):
+                return None
+            reply = speech[1] if self._quoted else speech[2]
+        if self._mask:
+            reply = self._mask.restore(reply)
+        for term in self.terms:
+            if not obeyed(term, reply):  # A name that was merely copied needs no second try.
+                parts = self.codes.split(reply)
+                parts[::2] = [self.glossary.substitute(part, [term]) for part in parts[::2]]
+                reply = "".join(parts)
+        return reply
+
+    def judge(self, text: str, tokens: float, stopped: Doubt | None = None) -> Candidate:
+        doubts = checks.inspect(self.source, text, self.codes, self.terms)
+        if stopped:  # Whatever is wrong with its length follows from that.
+            doubts = [stopped, *(doubt for doubt in doubts if doubt.kind not in (Fault.LENGTH, stopped.kind))]
+        copied = text == self.source and any(doubt.kind is Fault.KANA for doubt in doubts)
+        return Candidate(text, doubts, tokens, copied)
+
+    def offer(self, candidate: Candidate) -> None:
+        """Keep the candidate if it is the best so far. A broken code can crash a game, so the source is safer."""
+        self.found |= candidate.faults
+        if candidate.faults & {Fault.FAILED, Fault.EMPTY, Fault.CODE} and not candidate.untranslated:
+            candidate = Candidate(self.source, candidate.doubts, untranslated=True)
+        if not self.best or (candidate.untranslated, candidate.badness) < (self.best.untranslated, self.best.badness):
+            self.best = candidate
+
+    def adapt(self, failed: Candidate) -> None:
+        """Change what the next try shows, to suit what went wrong."""
+        faults = failed.faults
+        self.speaker = ""
+        if faults - {Fault.TERM, Fault.CODE} or (Fault.CODE in faults and not self.has_codes):
+            self.heat += 1
+        elif Fault.CODE in faults:
+            self.masked = True
+        if Fault.TERM in faults and not faults & {Fault.LOOP, Fault.CUT}:
+            missed = {term for term in self.terms if not obeyed(term, failed.text)}
+            self.heat += bool(missed & self.hidden)
+            self.hidden = (missed & self.substituted) - self.hidden
+            self.substituted = set(self.terms)
+
+    def _marked_parts(self) -> list[str]:
+        """Text and codes by turns, with the terms that need it written in, or set apart like codes."""
+        parts = [""]
+        for index, part in enumerate(self._parts):
+            if index % 2:
+                parts += part, ""
+                continue
+            done = 0
+            for start, end, term, whole in self.glossary.find(part):
+                if whole and term in self.hidden:
+                    parts[-1] += part[done:start]
+                    parts += targets(term)[0], ""
+                    done = end
+                elif whole and term in self.substituted:
+                    parts[-1] += part[done:start] + targets(term)[0]
+                    done = end
+            parts[-1] += part[done:]
+        return parts
