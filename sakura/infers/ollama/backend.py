@@ -25,8 +25,8 @@ _USUAL_CONTEXT = 2048
 _LOAD_TIMEOUT = 900
 _EVERY_LAYER = 999
 _PROBE = "猫、犬、鳥、"
-_PROBE_VALUES = {"repetition_penalty": 0.01, "frequency_penalty": -100, "presence_penalty": -100}
-"""Each so favours the tokens before it that the text must change, if it is applied at all."""
+_PROBE_VALUES = {"repetition_penalty": (0.01, 100), "frequency_penalty": (-100, 100), "presence_penalty": (-100, 100)}
+"""One value forces a repeat and the other forbids it, so one of them changes any text, if it is applied at all."""
 
 
 class OllamaBackend:
@@ -97,7 +97,11 @@ class OllamaBackend:
     def _ignored_penalties(self) -> set[str]:
         """One of Ollama's two runners takes penalties and ignores them. Only a trial tells which this model got."""
         plain = self._probe()
-        ignored = {name for name, value in _PROBE_VALUES.items() if self._probe(**{name: value}) == plain}
+        ignored = {
+            name
+            for name, values in _PROBE_VALUES.items()
+            if all(self._probe(**{name: value}) == plain for value in values)
+        }
         if ignored:
             log.warning(
                 "Ollama ignores %s for this model, so a request that sets it is refused. "

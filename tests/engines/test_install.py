@@ -1,0 +1,171 @@
+import hashlib
+import io
+import tarfile
+import zipfile
+
+import pytest
+
+from sakura.cli import main
+from sakura.errors import SetupError
+from sakura.infers.llamacpp import install as installer
+from sakura.infers.llamacpp import program, releases
+from sakura.infers.llamacpp.program import NAME, RELEASE, find_program
+from sakura.settings import Settings
+from sakura.utils.hardware import Gpu, Hardware
+from tests.engines.mock_server import Raw, mock_server
+
+HELP = b"--model FNAME  a\n--port PORT  b\n--parallel N  c\n"
+WINDOWS, RUNTIME = f"llama-{RELEASE}-bin-win-cuda-12.4-x64.zip", "cudart-llama-bin-win-cuda-12.4-x64.zip"
+LINUX = f"llama-{RELEASE}-bin-ubuntu-x64.tar.gz"
+
+
+def zipped(files):
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
+def tarred(files):
+    """A string is the target of a link."""
+    with tarfile.open(fileobj=(data := io.BytesIO()), mode="w:gz") as archive:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            if isinstance(content, str):
+                member.type, member.linkname, content = tarfile.SYMTYPE, content, b""
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return data.getvalue()
+
+
+@pytest.fixture
+def github(monkeypatch, tmp_path):
+    """A release for Windows and CUDA. A mock program's --help is its own content."""
+    monkeypatch.setattr(program, "_run", lambda path, flag: path.read_text(encoding="ascii") if path.exists() else "")
+    monkeypatch.setattr(installer, "this_system", lambda: "win32-x64")
+    with mock_server({}) as server:
+        server.assets = {}
+        server.routes[f"/tags/{RELEASE}"] = lambda _: {"assets": list(server.assets.values())}
+
+        def publish(name, data):
+            def serve(request):
+                start = int((request.headers["Range"] or "=0-").partition("=")[2][:-1])
+                return (206 if start else 200), data[start:]
+
+            moved = f"HTTP/1.0 302 Found\r\nLocation: {server.url}/store/{name}\r\n\r\n"
+            server.routes |= {f"/{name}": Raw([moved.encode()]), f"/store/{name}": serve}
+            digest = f"sha256:{hashlib.sha256(data).hexdigest()}"
+            url = f"{server.url}/{name}"
+            server.assets[name] = {"name": name, "size": len(data), "digest": digest, "browser_download_url": url}
+
+        publish(WINDOWS, zipped({NAME: HELP, "ggml-cuda.dll": bytes(300_000)}))
+        publish(RUNTIME, zipped({"cudart64_12.dll": b"runtime"}))
+        server.publish, server.settings = publish, Settings(data_dir=tmp_path / "我的 data", llama_releases=server.url)
+        server.install = lambda progress=lambda *_: None, build="cuda-12.4": installer.install(
+            server.settings, progress, build
+        )
+        yield server
+
+
+def stored(github):
+    root = program.installs_folder(github.settings)
+    return sorted(path.relative_to(root).as_posix() for path in root.rglob("*") if not path.is_dir())
+
+
+def test_the_program_and_its_cuda_runtime_are_installed_side_by_side_once(github):
+    steps = []
+    path = github.install(lambda done, total: steps.append((done, total)))
+    assert path == find_program(github.settings)
+    assert stored(github) == [f"{RELEASE}-cuda-12.4/{name}" for name in ("cudart64_12.dll", "ggml-cuda.dll", NAME)]
+    total = sum(asset["size"] for asset in github.assets.values())
+    assert (steps[0], steps[-1], steps) == ((0, total), (total, total), sorted(steps))
+    github.requests.clear()
+    assert (github.install(), github.requests) == (path, [])
+    path.write_bytes(b"damaged")
+    assert github.install().read_bytes() == HELP
+
+
+def test_a_tarball_loses_its_top_folder_and_keeps_its_links(github, monkeypatch):
+    monkeypatch.setattr(installer, "this_system", lambda: "linux-x64")
+    github.publish(LINUX, tarred({f"top/{NAME}": HELP, "top/libggml.so": "libggml.so.0", "top/libggml.so.0": b"lib"}))
+    assert github.install(build="cpu").with_name("libggml.so").read_bytes() == b"lib"
+
+
+@pytest.mark.parametrize("ranges", [True, False])
+def test_a_stopped_download_installs_nothing_and_is_resumed(github, ranges):
+    def cancel(done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        github.install(cancel)
+    assert stored(github) == [f"downloads/{WINDOWS}"]
+    if not ranges:
+        github.publish(WINDOWS, data := zipped({NAME: HELP, "ggml-cuda.dll": bytes(300_000)}))
+        github.routes[f"/store/{WINDOWS}"] = data
+    assert github.install().read_bytes() == HELP
+    assert github.sent_to(f"/store/{WINDOWS}")[-1].headers["Range"]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda github: github.assets[WINDOWS].update(digest="sha256:" + "0" * 64), "does not match"),
+        (lambda github: github.routes.update({f"/store/{RUNTIME}": bytes(10**6)}), "does not match"),
+        (lambda github: github.assets[RUNTIME].update(digest=None), "no SHA-256 digest"),
+        (lambda github: github.assets.pop(RUNTIME), "does not list cudart"),
+        (lambda github: github.routes.update({f"/tags/{RELEASE}": (403, b"")}), "403.*--llama_releases"),
+        (lambda github: github.routes.update({f"/tags/{RELEASE}": b"<html>"}), "release API"),
+        (lambda github: github.routes.update({f"/tags/{RELEASE}": Raw([])}), "--llama_server"),
+        (lambda github: github.routes.update({f"/store/{RUNTIME}": Raw([])}), "resumes"),
+        (lambda github: github.publish(WINDOWS, b"no archive"), "cannot be unpacked"),
+        (lambda github: github.publish(WINDOWS, zipped({NAME: HELP, "../stray": b""})), "not a plain name"),
+        (lambda github: github.publish(WINDOWS, zipped({NAME: HELP, "C:stray": b""})), "not a plain name"),
+        (lambda github: github.publish(WINDOWS, zipped({NAME: b"wrong"})), "does not run on this machine"),
+    ],
+)
+def test_a_failure_installs_nothing(github, spoil, words):
+    spoil(github)
+    with pytest.raises(SetupError, match=words):
+        github.install()
+    assert [name for name in stored(github) if not name.startswith("downloads/")] == []
+
+
+def test_a_link_out_of_the_folder_is_refused(github, monkeypatch, tmp_path):
+    monkeypatch.setattr(installer, "this_system", lambda: "linux-x64")
+    github.publish(LINUX, tarred({"a/lib": str(tmp_path / "stray"), "b/lib": b"written through"}))
+    with pytest.raises(SetupError, match="nor a link to one beside it"):
+        github.install(build="cpu")
+    assert not (tmp_path / "stray").exists()
+
+
+@pytest.mark.parametrize(
+    ("system", "vendor", "level", "ending"),
+    [
+        ("win32-x64", "nvidia", (591, 12.0), "win-cuda-13.1-x64.zip"),
+        ("win32-x64", "nvidia", (581, 6.1), "win-cuda-12.4-x64.zip"),
+        ("win32-x64", "nvidia", (560, 8.6), "win-cuda-12.4-x64.zip"),
+        ("win32-x64", "nvidia", (472, 8.6), "win-vulkan-x64.zip"),
+        ("win32-x64", "amd", None, "win-vulkan-x64.zip"),
+        ("win32-x64", None, None, "win-cpu-x64.zip"),
+        ("linux-x64", "nvidia", (591, 8.9), "ubuntu-vulkan-x64.tar.gz"),
+        ("linux-arm64", None, None, "ubuntu-arm64.tar.gz"),
+        ("darwin-arm64", "apple", None, "macos-arm64.tar.gz"),
+    ],
+)
+def test_the_build_suits_the_system_the_gpu_and_its_driver(monkeypatch, system, vendor, level, ending):
+    monkeypatch.setattr(releases, "detect", lambda: Hardware((Gpu("GPU", vendor, 1, 1),) if vendor else (), 1, 1))
+    monkeypatch.setattr(releases, "_nvidia_level", lambda: level)
+    first, *runtime = releases.asset_names(system, releases.choose_build(system))
+    assert (first, bool(runtime)) == (f"llama-{RELEASE}-bin-{ending}", "cuda" in ending)
+
+
+def test_the_command(github, capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.setattr("sakura.utils.logs.configure", lambda level: None)
+    command = ["engine", "install", "--llama_releases", github.url, "--build"]
+    assert main([*command, "rocm"]) == 2
+    assert "Use one of cpu, vulkan" in capsys.readouterr().err
+    assert main([*command, "cuda-12.4"]) == 0
+    assert str(find_program(Settings())) in capsys.readouterr().out
