@@ -9,7 +9,7 @@ import sys
 from environment import ROOT, install
 
 _CONDA_PROGRAMS = {"llama-server": "llama.cpp=*=cpu*", "ollama": "ollama=*=cpu*"}
-_DEBIAN_PROGRAMS = {"epubcheck": "epubcheck"}
+_DEBIAN_PROGRAMS = {"chromium": "chromium", "epubcheck": "epubcheck"}
 
 
 def _install_cpu_vllm(name: str, release: str) -> None:

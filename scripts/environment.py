@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -11,6 +12,13 @@ ROOT = Path(__file__).resolve().parents[1]
 
 if sys.version_info < (3, 11):  # noqa: UP036
     sys.exit(f"error: this is Python {sys.version.split()[0]}, but sakura-server needs 3.11 or later.")
+
+
+def transformers_steps() -> list[list[str]]:
+    """The pip steps of the transformers backend. PyPI's torch for Windows has no CUDA."""
+    pinned = ["install", "-c", "constraints.txt"]
+    cuda = [[*pinned, "--index-url", "https://download.pytorch.org/whl/cu130", "torch"]]
+    return [*(cuda if os.name == "nt" and shutil.which("nvidia-smi") else []), [*pinned, "-r", "requirements.txt"]]
 
 
 def python_of(name: str) -> Path:

@@ -1,15 +1,11 @@
 """Install what the chosen backend needs, then serve. The flags are server.py's."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
 
-from environment import ROOT, install
-
-_WINDOWS_CUDA_TORCH = "https://download.pytorch.org/whl/cu130"
-"""PyPI's torch for Windows has no CUDA."""
+from environment import ROOT, install, transformers_steps
 
 
 def main(flags: list[str]) -> int:
@@ -18,10 +14,7 @@ def main(flags: list[str]) -> int:
     asked = subprocess.run([python, ROOT / "scripts" / "needed_extra.py", *flags], capture_output=True)
     extra = asked.stdout.strip().decode(errors="replace")
     if extra == "transformers":
-        steps = [["install", "-c", "constraints.txt", "-r", "requirements.txt"]]
-        if os.name == "nt" and shutil.which("nvidia-smi"):
-            steps.insert(0, ["install", "-c", "constraints.txt", "--index-url", _WINDOWS_CUDA_TORCH, "torch"])
-        install(".venv", *steps)
+        install(".venv", *transformers_steps())
     elif extra == "vllm" and os.name != "nt":
         install(".venv", ["install", "-r", "requirements.vllm.txt"])
     elif extra in ("legacy", "vllm-legacy"):

@@ -3,8 +3,10 @@
 import argparse
 import logging
 import os
+import socket
 import sys
 from contextlib import ExitStack, closing, suppress
+from typing import TYPE_CHECKING
 
 from sakura.errors import EngineDown, Problems
 from sakura.settings import ENGINE_GROUPS, Settings
@@ -12,54 +14,80 @@ from sakura.settings.files import FileOptions
 from sakura.settings.server import ServerOptions
 from sakura.settings.translation import TranslationOptions
 
+if TYPE_CHECKING:
+    from sakura.api.auth import Credentials
+    from sakura.infers.plan import Plan
+
 log = logging.getLogger(__name__)
 
 GROUPS = (*ENGINE_GROUPS, ServerOptions, TranslationOptions, FileOptions)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Every flag of this command is a setting."""
+    parser.add_argument(
+        "--open", action="store_true", help="Open the page in a browser. If a server is running already, open its page."
+    )
 
 
 def run(settings: Settings, arguments: argparse.Namespace) -> int:
-    from sakura.api.app import create_app
     from sakura.api.auth import Credentials
-    from sakura.api.library_switcher import Switcher
-    from sakura.api.server import HttpServer, listen
-    from sakura.cli import first_run
-    from sakura.runtime import new_engine
+    from sakura.api.server import listen
+    from sakura.cli import desktop, first_run
 
+    problems = Problems()
     with ExitStack() as stack:
-        problems = Problems()
+        with problems:
+            listener = desktop.listen_or_find(settings) if arguments.open else listen(*settings.address)
+            if isinstance(listener, str):
+                log.info("A server is running already, and keeps its own model and settings")
+                desktop.open_page(listener).join(10)
+                return 0
+            stack.enter_context(listener)
         with problems:
             plan = first_run.plan_at_start(settings)
         with problems:
             credentials = Credentials.choose(settings)
-        with problems:
-            socket = stack.enter_context(listen(*settings.address))
         problems.raise_any()
-
-        engine = new_engine(settings)
-        switcher = Switcher(engine, settings)
-        app = create_app(engine, settings, credentials, switcher)
-        server = stack.enter_context(closing(HttpServer(app, socket, settings)))
-        stack.enter_context(closing(engine))
-        jobs = stack.enter_context(closing(app.extensions["jobs"]))
-        log.info("listening on %s", server.url)
-        if credentials.generated:
-            print(credentials.announcement(), file=sys.stderr, flush=True)
-        if plan:
-            engine.load(plan)
-        else:
-            first_run.start(switcher)
+        assert isinstance(listener, socket.socket)
         try:
-            with suppress(KeyboardInterrupt):
-                engine.run_until_stopped()
-        except EngineDown as error:
+            _serve(settings, plan, credentials, listener, arguments.open)
+        except _Stuck as error:
             log.critical("%s", error)
-            stack.close()
             os._exit(1)  # The engine's stuck thread could block an ordinary exit.
-        log.info("Shutting down")
-        jobs.close()
-        engine.drain()
     return 0
+
+
+class _Stuck(Exception):
+    """The engine has hung inside this process."""
+
+
+def _serve(
+    settings: Settings, plan: "Plan | None", credentials: "Credentials", listener: socket.socket, show: bool
+) -> None:
+    from sakura.api.app import create_app
+    from sakura.api.library_switcher import Switcher
+    from sakura.api.server import HttpServer
+    from sakura.cli import desktop, first_run
+    from sakura.runtime import new_engine
+
+    engine = new_engine(settings)
+    switcher = Switcher(engine, settings)
+    app = create_app(engine, settings, credentials, switcher)
+    with closing(HttpServer(app, listener, settings)) as server, closing(engine):
+        with closing(app.extensions["jobs"]):
+            log.info("listening on %s", server.url)
+            if credentials.generated:
+                print(credentials.announcement(), file=sys.stderr, flush=True)
+            if show:
+                desktop.open_page(desktop.page_url(*listener.getsockname()[:2]))
+            if plan:
+                engine.load(plan)
+            else:
+                first_run.start(switcher, ask=not show)
+            try:
+                with suppress(KeyboardInterrupt):
+                    engine.run_until_stopped()
+            except EngineDown as error:
+                raise _Stuck(error) from None
+            log.info("Shutting down")
+        engine.drain()

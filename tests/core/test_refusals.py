@@ -84,6 +84,7 @@ def test_all_contradictions_are_reported_together(refuse):
     assert all(any(has_all(line, *words) for line in lines) for words in expected), lines
 
 
+@pytest.mark.program
 @pytest.mark.parametrize(
     ("flags", "changes", "words"),
     [

@@ -37,6 +37,17 @@ def venv_python(name):
     return python if python.exists() else missing(name)
 
 
+def fake_browser(record):
+    """Variables under which each page that a program opens becomes a line of the file `record`."""
+    if sys.platform == "win32":
+        script, text = record.with_suffix(".cmd"), f'@>>"{record}" echo %~1\n'
+    else:
+        script, text = record.with_suffix(".sh"), f'#!/bin/sh\necho "$1" >> "{record}"\n'
+    script.write_text(text, encoding="utf-8")
+    script.chmod(0o755)
+    return {"BROWSER": str(script)}
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]

@@ -1,0 +1,50 @@
+name: release
+
+on:
+  release:
+    types: [published]
+
+permissions:
+  contents: write
+
+jobs:
+  binary:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          # The oldest Ubuntu on offer, because a binary needs a glibc at least as new as its builder's.
+          - { os: ubuntu-22.04, name: linux-x64, format: gztar }
+          - { os: windows-latest, name: windows-x64, format: zip }
+          - { os: macos-latest, name: macos-arm64, format: gztar }
+    runs-on: ${{ matrix.os }}
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: python -m pip install -e ".[dev]"
+      - name: Install llama.cpp for the smoke test
+        env:
+          SAKURA_DATA_DIR: ${{ runner.temp }}/sakura
+        run: |
+          python -m sakura engine install
+          python - >> "$GITHUB_PATH" <<'PYTHON'
+          from sakura.infers.llamacpp.program import require_program
+          from sakura.settings.sources import load_settings
+          print(require_program(load_settings({})).parent)
+          PYTHON
+      - name: Build and smoke-test
+        run: python -m pytest tests/desktop/test_binary.py
+      - name: Attach
+        env:
+          GH_TOKEN: ${{ github.token }}
+          TAG: ${{ github.event.release.tag_name }}
+          ARCHIVE: sakura-${{ matrix.name }}
+          FORMAT: ${{ matrix.format }}
+        run: |
+          python -c 'import shutil, sys; shutil.make_archive(*sys.argv[1:], "dist", "sakura")' "$ARCHIVE" "$FORMAT"
+          gh release upload "$TAG" "$ARCHIVE".*

@@ -1,0 +1,15 @@
+"""The desktop binary's entry point. With no arguments, as on a double click, it serves and opens the page."""
+
+import multiprocessing
+import sys
+from contextlib import suppress
+
+from sakura.cli import main
+
+if __name__ == "__main__":
+    multiprocessing.freeze_support()
+    status = main(sys.argv[1:] or ["serve", "--open"])
+    if status in (1, 2) and not sys.argv[1:] and sys.stdin and sys.stdin.isatty():
+        with suppress(EOFError, KeyboardInterrupt):
+            input("Press Enter to close. 按回车键关闭。")  # Or the window would take the error with it.
+    sys.exit(status)

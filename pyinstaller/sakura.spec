@@ -1,0 +1,31 @@
+# Run through build.py, which prepares the environment. The variant follows from whether torch is installed there.
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_all, collect_data_files, collect_submodules, copy_metadata
+
+root = Path(SPECPATH).parent
+full = find_spec("torch") is not None
+
+datas = collect_data_files("sakura") + collect_data_files("opencc", includes=["**/*.json", "**/*.ocd2"])
+binaries = []
+hidden = collect_submodules("sakura.cli")  # Commands are imported by name.
+for package in ("chardet", "huggingface_hub"):  # Both import their parts by name, too.
+    more_datas, more_binaries, more_hidden = collect_all(package, include_py_files=False)
+    datas, binaries, hidden = datas + more_datas, binaries + more_binaries, hidden + more_hidden
+if full:
+    datas += copy_metadata("accelerate", recursive=True) + copy_metadata("transformers", recursive=True)
+    hidden += collect_submodules("transformers.models", on_error="ignore")
+
+analysis = Analysis(
+    [str(root / "pyinstaller" / "launch.py")],
+    pathex=[str(root)],
+    datas=datas,
+    binaries=binaries,
+    hiddenimports=hidden,
+    excludes=["tkinter"],
+    module_collection_mode={"sakura.infers.hf": "pyz+py"} if full else {},  # Triton compiles kernels from their source.
+)
+program = EXE(PYZ(analysis.pure), analysis.scripts, [("X utf8", None, "OPTION")], exclude_binaries=True, name="sakura")
+COLLECT(program, analysis.binaries, analysis.datas, name="sakura")

@@ -1,0 +1,64 @@
+"""`--open`: show the page in a browser, from this server or from one that is already running."""
+
+import logging
+import os
+import socket
+import sys
+import threading
+import webbrowser
+
+import httpx
+
+from sakura.api.server import listen
+from sakura.errors import SetupError
+from sakura.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_PORTS_TO_TRY = 10
+_EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def listen_or_find(settings: Settings) -> socket.socket | str:
+    """A socket to serve on, or the address of a server of ours that has it already.
+
+    Unless the user chose the port, one that another program holds is passed over: macOS keeps 5000 for AirPlay.
+    """
+    host, first = settings.address
+    chosen = settings.port is not None or "listen" in settings.model_fields_set
+    refusals = []
+    for port in range(first, first + (1 if chosen else _PORTS_TO_TRY)):
+        try:
+            return listen(host, port)
+        except SetupError as error:
+            refusals.append(error)
+        if _is_ours(url := page_url(host, port)):
+            return url
+    raise refusals[0]
+
+
+def page_url(host: str, port: int) -> str:
+    host = _EVERY_ADDRESS.get(host, host)
+    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+
+
+def open_page(url: str) -> threading.Thread:
+    """On a thread, because some browsers' commands return only when the browser closes."""
+
+    def show() -> None:
+        if not webbrowser.open(url):
+            log.warning("No browser could be started. Open %s in one.", url)
+
+    if getattr(sys, "frozen", False):  # The packager points this at libraries that suit no other program.
+        os.environ["LD_LIBRARY_PATH"] = os.environ.get("LD_LIBRARY_PATH_ORIG", "")
+    log.info("The page is at %s", url)
+    thread = threading.Thread(target=show, name="browser", daemon=True)
+    thread.start()
+    return thread
+
+
+def _is_ours(url: str) -> bool:
+    try:
+        return httpx.get(f"{url}health", trust_env=False, timeout=5).headers.get("Server") == "sakura"
+    except httpx.HTTPError:
+        return False
