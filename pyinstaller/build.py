@@ -20,7 +20,6 @@ def main() -> int:
         metavar="DIR",
         help="Bundle this unpacked llama.cpp, for offline use.",
     )
-    parser.add_argument("--dist", type=Path, default=ROOT / "dist", metavar="DIR", help="Where the sakura folder goes.")
     options = parser.parse_args()
     llama = options.llama_server
     if llama and not any(shutil.which("llama-server", path=folder) for folder in (llama, llama / "bin")):
@@ -30,11 +29,11 @@ def main() -> int:
     name = "binary-full" if options.full else "binary"
     steps = [["install", "-q", "-e", ".[binary]"], *(transformers_steps() if options.full else [])]
     python = install(f".venv-{name}", *steps)
-    places = ["--distpath", options.dist, "--workpath", ROOT / "build" / name]
+    places = ["--distpath", ROOT / "dist", "--workpath", ROOT / "build" / name]
     command = [python, "-m", "PyInstaller", "--noconfirm", "--log-level", "WARN", *places]
     if status := subprocess.run([*command, ROOT / "pyinstaller" / "sakura.spec"]).returncode:
         return status
-    folder = options.dist / "sakura"
+    folder = ROOT / "dist" / "sakura"
     shutil.copy(ROOT / "LICENSE", folder / "LICENSE.txt")
     if llama:
         shutil.copytree(llama, folder / "llama.cpp", symlinks=True)

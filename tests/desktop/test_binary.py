@@ -24,7 +24,8 @@ _NO_PYTHON = {
 _CONTAINER = """<container version="1.0" xmlns="urn:oasis:names:tc:opendocument:xmlns:container"><rootfiles>
 <rootfile full-path="book.opf" media-type="application/oebps-package+xml"/></rootfiles></container>"""
 _PACKAGE = """<package version="3.0" xmlns="http://www.idpf.org/2007/opf"><metadata/><manifest>
-<item id="a" href="a.xhtml" media-type="application/xhtml+xml"/></manifest><spine><itemref idref="a"/></spine></package>"""
+<item id="a" href="a.xhtml" media-type="application/xhtml+xml"/></manifest>
+<spine><itemref idref="a"/></spine></package>"""
 _PAGE = (
     '<html xmlns="http://www.w3.org/1999/xhtml"><body><p>私は<ruby>猫<rt>ねこ</rt></ruby>が好きです。</p></body></html>'
 )
