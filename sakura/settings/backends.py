@@ -16,7 +16,8 @@ class ModelOptions(Options):
 
     model_name_or_path: Annotated[str | None, Flag("MODEL", ("-m", "--model"))] = Field(
         None,
-        description="A .gguf file, for llama.cpp; or a model folder or Hugging Face id, for transformers.",
+        description="A GGUF file, a model folder, a Hugging Face id, or a name from `sakura models list`. "
+        "Default: the best on disk, or the advised one.",
     )
     model_version: Annotated[str | None, Flag("VERSION")] = Field(
         None, description="Such as 0.9, 1.0, 1.5 or galtransl-3. Default: what the model says."

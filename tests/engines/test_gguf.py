@@ -109,8 +109,8 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, damage, words):
 def test_any_damaged_byte_of_a_header_gives_a_model_or_a_refusal(tmp_path):
     path = write(tmp_path / SAKURA)
     data, refused = path.read_bytes(), 0
-    for at, byte in [(at, byte) for at in [*range(450), *range(len(data) - 3250, len(data) - 3072)] for byte in [9 * (at % 2)]]:
-        path.write_bytes(data[:at] + bytes([byte]) + data[at + 1 :])
+    for at in [*range(450), *range(len(data) - 3250, len(data) - 3072)]:
+        path.write_bytes(data[:at] + b"\x09" + data[at + 1 :])
         try:
             read_gguf(path, None, [])
         except SetupError:

@@ -17,6 +17,7 @@ from sakura.infers.registry import make_plan
 from sakura.runtime import loaded_engine
 from sakura.settings import Settings
 from sakura.types import Chunk, Sampling
+from sakura.utils.hardware import Gpu
 from tests.support.programs import healthy, llama_server, program, sakura_server
 from tests.support.scripted import wait_until
 
@@ -80,12 +81,20 @@ def test_penalties_apply_the_same_with_backend_sampling(gguf_model):
     penalties = [{}, {"frequency_penalty": 2}, {"presence_penalty": -2}, {"repetition_penalty": 2}]
     texts = {}
     for sampling_on_backend in (True, False):
-        with closing(make_plan(settings(gguf_model, {} if sampling_on_backend else {"-bs": False})).open()) as backend:
-            assert ("--backend-sampling" in engine_of().cmdline()) == sampling_on_backend
+        with closing(make_plan(settings(gguf_model, {"-bs": sampling_on_backend})).open()) as backend:
+            assert ("-bs" in engine_of().cmdline()) == sampling_on_backend
             samplings = [Sampling(temperature=0.1, top_k=1, max_tokens=12, **penalty) for penalty in penalties]
             texts[sampling_on_backend] = [Chunk.join(list(backend.stream(PROMPT, each))).text for each in samplings]
     assert texts[True] == texts[False]
     assert texts[True][0] not in texts[True][1:]
+
+
+def test_it_starts_with_more_slots_than_some_builds_can_sample_on_the_gpu_for(gguf_model, monkeypatch, caplog):
+    caplog.set_level("INFO", "sakura")
+    monkeypatch.setattr(Build, "devices", lambda build: {"CUDA0": Gpu("RTX", "nvidia", 2**33, 2**33)})
+    with loaded_engine(settings(gguf_model, max_concurrency=32)) as engine:
+        assert engine.backend.slots == 32
+    assert "--backend-sampling" in caplog.text
 
 
 def test_a_start_that_fails_quotes_the_program(gguf_model):

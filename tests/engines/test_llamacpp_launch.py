@@ -134,6 +134,7 @@ def test_the_users_flag_beats_ours(command):
 def test_a_build_that_cannot_use_the_gpu_is_warned_of(command, caplog):
     words = command(devices="", machine=(Gpu("RTX 4090", "nvidia", 24 * GIB, 23 * GIB),))
     assert number(words, "--n-gpu-layers") == 0
+    assert "--backend-sampling" not in words
     assert "RTX 4090" in caplog.text
     assert "sakura engine install" in caplog.text
 

@@ -106,5 +106,4 @@ def test_a_penalty_is_offered_only_if_its_newer_runner_applies_it(gguf_model, mo
         with closing(make_plan(Settings(ollama=True, model_name_or_path=TAG, max_model_len=512)).open()) as backend:
             samplings = [Sampling(temperature=0, max_tokens=12, frequency_penalty=penalty) for penalty in (0, 2)]
             plain, penalised = (Chunk.join(list(backend.stream(ANIMALS, sampling))).text for sampling in samplings)
-            print(sorted(wire.OPTIONS - backend.options))
             assert ("frequency_penalty" in backend.options) == (plain != penalised)

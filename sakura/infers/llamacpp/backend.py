@@ -10,7 +10,7 @@ import time
 import httpx
 
 from sakura.errors import EngineDown, SetupError
-from sakura.infers.llamacpp.launch import command_line
+from sakura.infers.llamacpp.launch import GPU_SAMPLING, command_line
 from sakura.infers.upstream.backend import UpstreamBackend
 from sakura.infers.upstream.discovery import Endpoint
 from sakura.models.identity import Model
@@ -27,6 +27,11 @@ _EXIT_PATIENCE = 0.3
 _CHATTER = re.compile(r"(^|\s)(slot|srv|que) | time = ")
 _TROUBLE = re.compile(r"error|fail|unable|out of memory|invalid|assert", re.IGNORECASE)
 _NO_MEMORY = re.compile(r"out of (device )?memory|OutOfDeviceMemory|(failed|unable) to allocate", re.IGNORECASE)
+_ABORT = re.compile(r"GGML_ASSERT|fatal error|not enough space")
+
+_aborted: set[tuple[str, ...]] = set()
+"""Programs and models that have hit an assertion together. They go without sampling on the GPU from then on, since
+some builds do not make room in their graph for a sampler in every slot."""
 
 
 class LlamaCppBackend(UpstreamBackend):
@@ -37,20 +42,17 @@ class LlamaCppBackend(UpstreamBackend):
             port = probe.getsockname()[1]
         endpoint = Endpoint(f"http://{_HOST}:{port}", secrets.token_hex(24))
         command = [*command_line(settings, model), "--host", _HOST, "--port", str(port)]
-        log.info("Starting %s", subprocess.list2cmdline(command))
-        self._serving = False
+        self._set_up = tuple(command[:3])
+        if self._set_up in _aborted and GPU_SAMPLING in command:
+            command.remove(GPU_SAMPLING)
         try:
-            self._child = Child(command, {"LLAMA_API_KEY": endpoint.key or ""}, self._hear)
-        except OSError as error:
-            raise SetupError(f"Cannot run {command[0]} ({error.strerror}). Run `sakura engine install`.") from error
-        try:
-            self._wait_until_loaded(endpoint)
-            self._serving = True
-            super().__init__(endpoint, model)
-            self._child.forget()
-        except BaseException:
-            self._child.kill()
-            raise
+            self._start(command, endpoint, model)
+        except SetupError as error:
+            if GPU_SAMPLING not in command:
+                raise
+            log.warning("Trying again without sampling on the GPU. %s", str(error).partition("\n")[0])
+            command.remove(GPU_SAMPLING)
+            self._start(command, endpoint, model)
         if self.context is None:  # Older builds leave it out of /v1/models.
             total, slots = (int(command[command.index(flag) + 1]) for flag in ("--ctx-size", "--parallel"))
             self.context = total // slots
@@ -64,6 +66,23 @@ class LlamaCppBackend(UpstreamBackend):
     def close(self) -> None:
         super().close()
         self._child.kill()
+
+    def _start(self, command: list[str], endpoint: Endpoint, model: Model) -> None:
+        log.info("Starting %s", subprocess.list2cmdline(command))
+        self._serving = False
+        try:
+            # A debugger's backtrace would bury the cause of a crash.
+            self._child = Child(command, {"LLAMA_API_KEY": endpoint.key or "", "GGML_NO_BACKTRACE": "1"}, self._hear)
+        except OSError as error:
+            raise SetupError(f"Cannot run {command[0]} ({error.strerror}). Run `sakura engine install`.") from error
+        try:
+            self._wait_until_loaded(endpoint)
+            self._serving = True
+            super().__init__(endpoint, model)
+            self._child.forget()
+        except BaseException:
+            self._child.kill()
+            raise
 
     def _wait_until_loaded(self, endpoint: Endpoint) -> None:
         deadline = time.monotonic() + _LOAD_TIMEOUT
@@ -90,6 +109,8 @@ class LlamaCppBackend(UpstreamBackend):
 
     def _obituary(self, headline: str) -> str:
         lines = self._child.last_words()
+        if any(map(_ABORT.search, lines)):
+            _aborted.add(self._set_up)
         if any(map(_NO_MEMORY.search, lines)):
             headline += " It ran out of memory: set --reserve_vram 1, or lower --max_concurrency or --n_gpu_layers."
         elif trouble := next(filter(_TROUBLE.search, lines), None):

@@ -16,6 +16,8 @@ from sakura.utils.hardware import Gpu, Hardware, detect
 
 log = logging.getLogger(__name__)
 
+GPU_SAMPLING = "--backend-sampling"
+
 _MOST_CHOSEN_SLOTS = 16
 _MOST_SLOTS = 256
 """llama.cpp's own limit."""
@@ -60,9 +62,10 @@ def command_line(settings: Settings, model: Model) -> list[str]:
         # Every passage is new, so copying each finished slot to RAM, 8 GiB of it by default, is only a cost.
         ("--cache-ram", "0"),
         ("--threads-http", str(max(fit.slots, settings.max_concurrency or 0) + _SPARE_HTTP_THREADS)),
-        # It moves only the leading samplers that can move, so a penalty that cannot is still applied, on the CPU.
-        ("--backend-sampling",),
     ]
+    if fit.gpu_layers:
+        # It moves only the leading samplers that can move, so a penalty that cannot is still applied, on the CPU.
+        defaults.append((GPU_SAMPLING,))
     total = fit.context * fit.slots
     if flags.spelt("-kvu", "--kv-unified") and flags.total_context:
         total = flags.total_context
