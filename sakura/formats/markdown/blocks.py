@@ -14,7 +14,7 @@ _HEADING = re.compile(r"#{1,6}(?:[ \t]+|(?=[^\x00-\x7f]))")
 _HEADING_END = re.compile(r"(?<=\s)(?:#+|\{#[^{}]*\})$")
 _UNDERLINE = re.compile(r" {0,3}(?:=+|-+)\s*")
 _FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}|\$\$(?!.*\$\$)")
-_RAW = re.compile(r"<!--|<(script|style|pre)\b", re.IGNORECASE)
+_RAW = re.compile(r"<!--(?!.*-->)|<(script|style|pre)\b", re.IGNORECASE)
 _DEFINITION = re.compile(r"\[([^\[\]^][^\[\]]*)\]:\s*\S+(?:\s+[\"'(].*)?\s*$")
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*[\r\n]+[\w-]+ ?[:=].*?[\r\n]\1[ \t]*(?:[\r\n]|\Z)", re.DOTALL)
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|:>\s]+")
@@ -72,7 +72,8 @@ class Markdown(TextDocument):
             elif fence := _FENCE.match(rest):
                 closer = re.compile(r"\$\$" if fence[0] == "$$" else rf"^{fence[0][0]}{{{len(fence[0])},}}\s*$")
                 in_paragraph = False
-            elif (raw := _RAW.match(rest)) and (end := f"</{raw[1].lower()}>" if raw[1] else "-->") not in rest[:-3]:
+            elif raw := _RAW.match(rest):
+                end = f"</{raw[1].lower()}>" if raw[1] else "-->"
                 closer = None if end in rest.lower() else re.compile(end, re.IGNORECASE)
             else:
                 if _LIST_MARKER.search(line.text, 0, start):
