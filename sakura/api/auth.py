@@ -93,7 +93,7 @@ class Credentials:
 
 
 def _tokens() -> list[str]:
-    """The keys that the request offers: after `Bearer` or `DeepL-Auth-Key`, as llama-server takes one, or in the URL."""
+    """The keys on offer: after `Bearer` or `DeepL-Auth-Key`, in llama-server's own header, or in the URL."""
     headers = [request.headers.get("Authorization", "").partition(" ")[2], request.headers.get("X-Api-Key", "")]
     tokens = [header.strip(" ").encode("latin-1", "replace").decode(errors="replace") for header in headers]
     return [*tokens, request.args.get("token", "")] if marked("key_in_query") else tokens

@@ -1,0 +1,154 @@
+"""What the HTTP layer and the guard cost: a scripted engine behind the real server, and the load in another process.
+
+    python benchmarks/http_load.py [--streams 256] [--steps 100] [--seconds 20]
+
+The engine gives every open stream one token a step, as a batching engine does, and the first token at once. So the
+time to a first token is all ours and the client's, and the rate can reach streams x steps at most.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from itertools import islice
+
+import httpx
+import psutil
+
+from sakura.api.app import create_app
+from sakura.api.auth import Credentials
+from sakura.api.server import HttpServer, listen
+from sakura.bench.load import measure
+from sakura.bench.passages import passages
+from sakura.bench.remote import RemoteModel
+from sakura.infers.base import STANDARD_OPTIONS
+from sakura.infers.mailbox import Mailbox
+from sakura.infers.supervisor import Plan, Supervisor
+from sakura.models import catalog
+from sakura.models.identity import Model
+from sakura.settings import Settings
+from sakura.types import Chunk, Sampling
+from sakura.utils import logs
+
+# Any reply will do that the guard finds nothing wrong with: the source, with a hanzi for each kana.
+_HANZI = {kana: 0x5200 + kana - 0x3041 for kana in range(0x3041, 0x3100)}
+
+
+class SteppingEngine:
+    options, context = STANDARD_OPTIONS, 8192
+
+    def __init__(self, slots: int, steps: float) -> None:
+        self.slots = slots
+        self._replies: dict[Mailbox, Iterator[Chunk]] = {}
+        threading.Thread(target=self._run, args=(1 / steps,), daemon=True).start()
+
+    def stream(self, prompt: str, sampling: Sampling) -> Generator[Chunk, None, None]:
+        reply = self._tokens(prompt, sampling.max_tokens)
+        mailbox = Mailbox()
+        mailbox.put(next(reply))
+        self._replies[mailbox] = reply
+        try:
+            yield from mailbox.read()
+        finally:
+            del self._replies[mailbox]
+
+    def _tokens(self, prompt: str, limit: int | None) -> Iterator[Chunk]:
+        text = prompt.rpartition("：")[2].partition("<|im_end|>")[0].translate(_HANZI)
+        for count, start in enumerate(range(0, len(text), 2), 1):
+            yield Chunk(text[start : start + 2], 1, "length" if count == limit else None, len(prompt))
+        yield Chunk("", 1, "stop", len(prompt))
+
+    def _run(self, step: float) -> None:
+        due = time.perf_counter()
+        while True:
+            due += step  # It keeps its pace, as an engine in another process does, so a slow reader finds more waiting.
+            time.sleep(max(due - time.perf_counter(), 0))
+            for mailbox, reply in self._replies.copy().items():
+                if chunk := next(reply, None):
+                    mailbox.put(chunk)
+
+    def count_tokens(self, prompt: str) -> int:
+        return len(prompt)
+
+    def check(self) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+def serve(streams: int, steps: float) -> None:
+    """Until standard input closes."""
+    logs.configure("info")
+    settings = Settings(max_concurrency=streams)
+    model = Model("scripted", "sakura-scripted-qwen2.5-v1.0", "1.0", "", catalog.versions()["1.0"])
+    with closing(Supervisor(lambda session: None, settings.max_queue)) as engine, listen("127.0.0.1", 0) as listener:
+        engine.load(Plan(model, "scripted", lambda: SteppingEngine(streams, steps)))
+        with closing(HttpServer(create_app(engine, settings, Credentials()), listener, settings)) as server:
+            print(server.url, flush=True)
+            sys.stdin.read()
+
+
+def cpu_seconds(pid: int) -> float:
+    return sum(psutil.Process(pid).cpu_times()[:2])
+
+
+def report(url: str, pid: int, arguments: argparse.Namespace) -> None:
+    remote = RemoteModel(url)
+    remote.ask(next(passages(1)))
+
+    remote.options["max_tokens"] = 2
+    before = cpu_seconds(pid)
+    delays = [sample.first_token * 1000 for sample in measure(remote.ask, islice(passages(arguments.characters), 300), 1).samples]
+    median, slow = statistics.median(delays), statistics.quantiles(delays, n=20)[-1]
+    print(f"A lone first token, connecting included: {median:.2f} ms (median of 300), {slow:.2f} ms (95th percentile)")
+    print(f"  server CPU: {(cpu_seconds(pid) - before) / len(delays) * 1000:.2f} ms a request")
+
+    del remote.options["max_tokens"]
+    faults = count_faults(url)
+    server, client = cpu_seconds(pid), cpu_seconds(os.getpid())
+    run = measure(remote.ask, passages(arguments.characters), arguments.streams, arguments.seconds)
+    server, client = cpu_seconds(pid) - server, cpu_seconds(os.getpid()) - client
+    events = sum(sample.events for sample in run.samples)
+    print(
+        f"{arguments.streams} streams: {run.rate:,.0f} tokens/s, of {arguments.streams * arguments.steps:,.0f} offered"
+    )
+    print(f"  {len(run.samples)} replies, {run.tokens / events:.2f} tokens an event")
+    print(f"  first token under that load: {run.first_token * 1000:.1f} ms (median)")
+    print(
+        f"  server CPU, with the engine: {server / run.tokens * 1e6:.1f} us a token"
+    )
+    print(f"  the same, an event: {server / events * 1e6:.1f} us")
+    print(f"  client CPU: {client / run.tokens * 1e6:.1f} us a token")
+    print(f"  faults that the guard found, which should be none: {count_faults(url) - faults:.0f}")
+
+
+def count_faults(url: str) -> float:
+    lines = httpx.get(f"{url}/metrics", trust_env=False).text.splitlines()
+    return sum(float(line.split()[1]) for line in lines if line.startswith("sakura_faults_total"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--streams", type=int, default=256)
+    parser.add_argument("--steps", type=float, default=100, help="The engine's steps a second.")
+    parser.add_argument("--characters", type=int, default=500, help="Source characters in a request.")
+    parser.add_argument("--seconds", type=float, default=20)
+    parser.add_argument("--serve", action="store_true", help="Only serve, and print the address, for a profiler.")
+    arguments = parser.parse_args()
+    if arguments.serve:
+        return serve(arguments.streams, arguments.steps)
+    command = [sys.executable, __file__, "--serve", *sys.argv[1:]]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, text=True, **pipes) as server:
+        url = server.stdout.readline().strip() or sys.exit("The server did not start. Run with --serve to see why.")
+        return report(url, server.pid, arguments)
+
+
+if __name__ == "__main__":
+    main()

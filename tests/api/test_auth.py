@@ -1,0 +1,98 @@
+"""Credentials."""
+
+import base64
+import re
+
+import pytest
+
+from sakura.api.auth import Credentials
+from sakura.errors import SetupError
+from sakura.settings import Settings
+from tests.api.helpers import client
+
+
+def basic(login):
+    return {"Authorization": f"Basic {base64.b64encode(login.encode()).decode()}"}
+
+
+def bearer(key):
+    return {"Authorization": f"Bearer {key}".encode().decode("latin-1")}
+
+
+@pytest.mark.parametrize(
+    ("options", "headers", "status"),
+    [
+        ({}, {}, 200),
+        ({}, bearer("sk-placeholder"), 200),
+        ({"listen": "0.0.0.0:1", "no_auth": True}, {}, 200),
+        ({"listen": "0.0.0.0:1", "auth": ":"}, {}, 200),
+        ({"listen": "0.0.0.0:1"}, {}, 401),
+        ({"api_key": "k"}, bearer("k"), 200),
+        ({"api_key": "k"}, {"Authorization": "bearer  k"}, 200),
+        ({"api_key": "k"}, {"X-Api-Key": "k"}, 200),
+        ({"api_key": "k"}, basic("anyone:k"), 200),
+        ({"api_key": "k"}, bearer("K"), 401),
+        ({"api_key": "k"}, bearer(""), 401),
+        ({"api_key": "k"}, {"Authorization": "Basic !!!"}, 401),
+        ({"api_key": "k"}, {"Authorization": "Bearer \xff"}, 401),
+        ({"api_key": "a=b"}, bearer("a=b"), 200),
+        ({"api_key": "密钥"}, bearer("密钥"), 200),
+        ({"auth": "u:p:q"}, basic("u:p:q"), 200),
+        ({"auth": "用户:密码"}, basic("用户:密码"), 200),
+        ({"auth": "u:p"}, bearer("p"), 200),
+        ({"auth": "u:p"}, basic("v:p"), 401),
+        ({"auth": "u:p"}, basic("u:"), 401),
+        ({"auth": "u:"}, bearer(""), 401),
+        ({"auth": "u:p", "api_key": "k"}, bearer("k"), 200),
+    ],
+)
+def test_each_form(options, headers, status):
+    with client(**options) as api:
+        response = api.get("/v1/models", headers=headers)
+    assert response.status_code == status
+    assert response.headers.get("WWW-Authenticate", "").startswith("Basic") is (status == 401)
+
+
+def test_every_route_needs_the_key_but_health_and_the_pages_files():
+    with client(api_key="k") as api:
+        app = api.application
+        rules = [(method, rule) for rule in app.url_map.iter_rules() for method in rule.methods]
+        opened = {
+            (method, rule)
+            for method, rule in [(method, rule.rule) for method, rule in rules]
+            if api.open(re.sub("<[^>]+>", "1", rule), method=method).status_code != 401
+        }
+        files = {rule.rule for _, rule in rules if not app.view_functions[rule.endpoint].__doc__}
+    assert len(rules) > 40
+    assert {rule for _, rule in opened} - files == {"/health", "/v1/health"}
+    assert {method for method, _ in opened} <= {"GET", "HEAD", "OPTIONS"}
+    assert not [rule for rule in files if rule.startswith(("/v1", "/api"))]
+
+
+def test_deeplx_sends_its_key_in_three_ways():
+    body = {"text": "朝だ。"}
+    with client(api_key="k") as api:
+        assert api.post("/translate?token=k", json=body).status_code == 200
+        assert api.post("/translate", json=body, headers=bearer("k")).status_code == 200
+        assert api.post("/translate", json=body, headers={"Authorization": "DeepL-Auth-Key k"}).status_code == 200
+        assert api.post("/translate?token=x", json=body).status_code == 401
+        assert api.get("/v1/models?token=k").status_code == 401
+
+
+def test_xunity_appends_its_query_to_an_address_with_a_key():
+    with client(api_key="k") as api:
+        assert api.get("/translate?token=k&_=?from=ja&to=zh&text=朝だ。").status_code == 200
+
+
+def test_a_generated_password_is_new_each_time_and_shown_only_in_its_announcement():
+    first, second = (Credentials.choose(Settings(listen="0.0.0.0:1")) for _ in range(2))
+    password = first.login.partition(":")[2]
+    assert first.generated and first.login != second.login and len(password) >= 20
+    assert password in first.announcement()
+    assert password not in repr(first)
+
+
+@pytest.mark.parametrize("options", [{"no_auth": True, "api_key": "k"}, {"auth": ":", "api_key": "k"}])
+def test_credentials_both_on_and_off_are_refused(options):
+    with pytest.raises(SetupError, match="Keep one"):
+        Credentials.choose(Settings(**options))
