@@ -85,11 +85,12 @@ def lines_of(reply: str) -> list[str]:
 def vary(session: Session, sampling: Sampling, heat: int, *, looped: bool) -> Sampling:
     """Sampling for another try. The recommended values are nearly greedy, and would give the same reply again."""
     changes: dict[str, float] = {}
-    if looped:
+    options = session.backend.options
+    penalised = looped and "frequency_penalty" in options
+    if penalised:
         changes["frequency_penalty"] = min(max(sampling.frequency_penalty, 0.0) + 0.2 * max(heat, 1), 2.0)
-    if heat > looped and sampling.temperature:
+    if heat > penalised and sampling.temperature:
         changes |= {"temperature": max(sampling.temperature, 0.3 * heat), "top_p": max(sampling.top_p, 0.8)}
     if heat and sampling.seed is not None:
         changes["seed"] = sampling.seed + heat
-    options = session.backend.options
     return replace(sampling, **{name: value for name, value in changes.items() if name in options})  # type: ignore[arg-type]

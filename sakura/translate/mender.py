@@ -184,7 +184,7 @@ class Mender:
                 break
         if piece.result.doubts and len(parts) > 1 and piece.result.faults - {Fault.FAILED}:
             yield from self._in_parts(piece, parts, whole=False, size=len(piece.source) // 2)
-        if Fault.CODE in piece.result.faults and piece.has_codes:
+        if piece.masked and piece.result.untranslated:
             yield from self._in_parts(piece, piece.codes.split(piece.source), whole=False, size=len(piece.source))
 
     def _may_retry(self, piece: Piece, divisible: bool) -> bool:

@@ -114,8 +114,7 @@ class Piece:
         self.speaker = ""
         if faults - {Fault.TERM, Fault.CODE} or (Fault.CODE in faults and not self.has_codes):
             self.heat += 1
-        elif Fault.CODE in faults:
-            self.masked = True
+        self.masked = self.masked or (Fault.CODE in faults and self.has_codes)
         if Fault.TERM in faults and not faults & {Fault.LOOP, Fault.CUT}:
             missed = {term for term in self.terms if not obeyed(term, failed.text)}
             self.heat += bool(missed & self.hidden)

@@ -60,7 +60,7 @@ class GuardedStream:
         """Go on from the text sent, in a way that is less likely to end the same."""
         watch, sampling = self._watch, self._sampling
         if sampling.max_tokens is not None:
-            if sampling.max_tokens <= self._tokens:
+            if sampling.max_tokens <= self._tokens + self._discarded:
                 return stopped
             sampling = replace(sampling, max_tokens=sampling.max_tokens - self._tokens)
         written = watch.text[: self._sent].lstrip()
