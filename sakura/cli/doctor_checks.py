@@ -13,9 +13,8 @@ from typing import Literal, NamedTuple
 from sakura.errors import SetupError
 from sakura.infers.llamacpp.program import Build, default_gpus, find_program, unused_gpu_warning
 from sakura.models.advice import advise
-from sakura.models.gguf import read_parts
 from sakura.models.hub import Source
-from sakura.models.library import Library
+from sakura.models.library import Library, damage
 from sakura.settings import Settings
 from sakura.utils.hardware import Hardware, size_text
 
@@ -57,7 +56,7 @@ def engines(settings: Settings, hardware: Hardware) -> Iterator[Finding]:
         if find_spec(package):
             yield Finding("ok", f"{name} {_version(package)}".strip() + " is installed.")
         elif not getattr(sys, "frozen", False):
-            yield Finding("note", f"{name} is not installed. GGUF models do without; `pip install -r {requirements}`.")
+            yield Finding("note", f"{name} is optional, and not installed. `pip install -r {requirements}` adds it.")
     if hardware.gpus and find_spec("torch"):
         yield _torch(hardware)
     if ollama := shutil.which("ollama"):
@@ -75,13 +74,9 @@ def models(settings: Settings, hardware: Hardware) -> Iterator[Finding]:
     stored = library.stored()
     for model in stored:
         about = f"{model.name}, {size_text(model.size)}"
-        try:
-            if model.complete and model.path.is_file():
-                read_parts(model.path)
-        except SetupError as error:
-            yield Finding("problem", f"{error} `sakura models remove {model.name}` deletes it.")
-            continue
-        if model.complete:
+        if fault := damage(model):
+            yield Finding("problem", f"{fault} `sakura models remove {model.name}` deletes it.")
+        elif model.complete:
             yield Finding("ok", about + ("." if model.ours else ", in Hugging Face's cache."))
         else:
             yield Finding("warning", f"{about}, is unfinished. Go on with `sakura models pull`, or remove it.")

@@ -108,8 +108,8 @@ def _check_flags(choice: Choice) -> None:
         make_plan(choice.settings)
     except SetupError as error:
         problems = [problem for problem in error.args if problem.startswith("-")]
-    if lacks_llamacpp(choice.settings):  # Its own flags cannot be known yet, but a slip in one of ours can.
-        hints = {key: suggestion(key, Settings.model_fields) for key in choice.settings.engine_args if len(key) > 15}
+    if lacks_llamacpp(choice.settings):  # Its flags cannot be known yet, but this slip would fetch the wrong model.
+        hints = {key: suggestion(key, ["model_name_or_path"]) for key in choice.settings.engine_args}
         problems += [f"--{key} is not a known flag.{hint}" for key, hint in hints.items() if hint]
     if problems:
         raise SetupError(*problems)

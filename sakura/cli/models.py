@@ -84,6 +84,7 @@ def _pull(library: "Library", settings: Settings, names: list[str], revision: st
     from sakura.models.advice import advise
     from sakura.models.choice import find_source, similar_names
     from sakura.models.hub import Source
+    from sakura.models.library import damage
 
     sources = []
     for name in names:
@@ -101,7 +102,7 @@ def _pull(library: "Library", settings: Settings, names: list[str], revision: st
         sources.append(Source.of(release))
     for source in sources:
         stored = None if revision else library.find(source.name)
-        if stored and stored.complete and (stored.ours or source.file):
+        if stored and stored.complete and (stored.ours or source.file) and not damage(stored):
             _tell(f"{source.name} is on disk already.")
             print(stored.path)
             continue

@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from sakura.errors import SakuraError, SetupError
 from sakura.models.download import PARTIAL, Report, download
+from sakura.models.gguf import read_parts
 from sakura.models.hub import DownloadFailed, Source, look_up
 from sakura.models.releases import Release, find_releases, release_of_file
 
@@ -121,6 +122,16 @@ class Library:
             ) from error
         with held:
             yield
+
+
+def damage(model: Stored) -> str:
+    """What is wrong with a GGUF file, such as one that a browser left cut short, or an empty string."""
+    try:
+        if model.path.is_file():
+            read_parts(model.path)
+    except SetupError as error:
+        return str(error)
+    return ""
 
 
 def _scan(root: Path, ours: bool) -> Iterator[Stored]:

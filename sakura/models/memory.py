@@ -43,13 +43,14 @@ def llamacpp_buffers(
     blocks = rest if shape.tied else rest - input_
     cache = shape.kv_bytes(kv_element) * slots * -(-context // 256) * 256
     batch = min(_LLAMACPP_BATCH, context * slots)
-    compute = 4 * batch * max(shape.vocabulary + shape.hidden, 3 * shape.intermediate + 3 * shape.hidden)
+    in_layer = 4 * batch * 3 * (shape.intermediate + shape.hidden)
+    compute = max(in_layer, 4 * batch * (shape.vocabulary + shape.hidden))
     if gpu_layers <= 0:
         return Buffers(), Buffers(weights, cache, compute)
     share = min(gpu_layers - 1, shape.layers) / shape.layers
     gpu = Buffers(output + int(blocks * share), int(cache * share), compute)
     inputs = 4 * batch * (2 * shape.hidden + context)
-    return gpu, Buffers(input_ + int(blocks * (1 - share)), cache - gpu.cache, inputs)
+    return gpu, Buffers(input_ + int(blocks * (1 - share)), cache - gpu.cache, inputs if share == 1 else in_layer)
 
 
 def vllm_overhead(shape: Shape, slots: int, eager: bool) -> int:

@@ -102,11 +102,13 @@ def test_with_no_name_the_disk_comes_before_a_download(library):
     assert chosen(library).name == "own.gguf"
 
 
-def test_pull_then_use_offline_then_remove(library, hub, capsys):
-    hub.add(SEVEN.repository, SEVEN.file, b"weights")
+def test_pull_mends_a_cut_file_which_is_then_used_offline_and_removed(library, hub, capsys, gguf_model):
+    hub.add(SEVEN.repository, SEVEN.file, data := gguf_model.read_bytes())
+    (library.folder / SEVEN.file).write_bytes(data[: len(data) // 2])
     assert main(["models", "pull", "sakura-7b-v1.0"]) == 0
     output = capsys.readouterr()
     assert output.out.strip() == str(library.folder / SEVEN.file) and "CC BY-NC-SA" in output.err
+    assert (library.folder / SEVEN.file).read_bytes() == data
     hub.requests.clear()
     assert main(["models", "pull", SEVEN.name]) == 0 and chosen(library, SEVEN.name).download is None
     assert hub.requests == []
