@@ -60,6 +60,7 @@ class LegacyBackend:
         except Exception as error:
             reason = " ".join(str(error).split())[:400] or repr(error)
             raise SetupError(f"transformers {transformers.__version__} cannot load {model.name}: {reason}") from error
+        self._model.generation_config = transformers.GenerationConfig()  # A request decides where its reply ends.
         self._context = settings.max_model_len or default_context(model) or _UNSTATED_CONTEXT
         self.context: int | None = self._context
         self._end_tokens = end_token_ids(self._tokenizer, model)

@@ -1,0 +1,5 @@
+from transformers import PretrainedConfig
+
+
+class BaichuanConfig(PretrainedConfig):
+    model_type = "baichuan"
