@@ -2,7 +2,9 @@
 
 import io
 import re
+import zipfile
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 from sakura.api.app import create_app
 from sakura.api.auth import Credentials
@@ -44,6 +46,36 @@ def text_of(lines):
     return "".join(line + "\n" for line in lines)
 
 
+def read(name):
+    return Path(name).read_text(encoding="utf-8")
+
+
+def epub(*paragraphs):
+    """A small book, titled 猫の本, with one chapter."""
+    page = '<html xmlns="http://www.w3.org/1999/xhtml"><head><title>はじまり</title></head><body>{}</body></html>'
+    members = {
+        "mimetype": "application/epub+zip",
+        "META-INF/container.xml": '<container xmlns="urn:oasis:names:tc:opendocument:xmlns:container" version="1.0">'
+        '<rootfiles><rootfile full-path="book.opf" media-type="application/oebps-package+xml"/></rootfiles>'
+        "</container>",
+        "book.opf": '<package xmlns="http://www.idpf.org/2007/opf" version="3.0">'
+        '<metadata xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:title>猫の本</dc:title><dc:language>ja</dc:language>'
+        '</metadata><manifest><item id="a" href="a.xhtml" media-type="application/xhtml+xml"/></manifest>'
+        '<spine><itemref idref="a"/></spine></package>',
+        "a.xhtml": page.format("<h1>はじまり</h1>" + "".join(f"<p>{text}</p>" for text in paragraphs)),
+    }
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return packed.getvalue()
+
+
+def member(book, name):
+    with zipfile.ZipFile(book) as archive:
+        return archive.read(name).decode()
+
+
 class Api:
     def __init__(self, app):
         self.client = app.test_client()
@@ -81,10 +113,5 @@ def serving(backend, version="1.0", **options):
     settings = Settings(**options)
     with scripted_engine(backend, version) as engine:
         app = create_app(engine, settings, Credentials.choose(settings))
-        if "jobs" not in app.extensions:
-            from sakura.api import jobs
-            from sakura.translate import Translator
-
-            jobs.register(app, engine, settings, Translator(text_length=settings.text_length))
         with closing(app.extensions["jobs"]):
             yield Api(app)

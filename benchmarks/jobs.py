@@ -1,0 +1,173 @@
+"""What a file job costs beyond the engine's own work.
+
+    python benchmarks/jobs.py            # all three figures; a few minutes
+    python benchmarks/jobs.py --quick    # a tenth of the sizes
+
+The engine is scripted, and everything else is real: parsing, the guard, admission, the store and the output.
+"""
+
+import argparse
+import multiprocessing
+import random
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Generator, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing, contextmanager
+from itertools import cycle
+from pathlib import Path
+
+import psutil
+
+from sakura.infers.base import STANDARD_OPTIONS
+from sakura.infers.plan import Plan
+from sakura.infers.supervisor import Supervisor
+from sakura.jobs.foreground import Foreground
+from sakura.models import catalog
+from sakura.models.identity import Model
+from sakura.settings import Settings
+from sakura.types import Chunk, Sampling
+
+SLOTS = 16
+STEP = 0.02
+"""Seconds that the paced engine takes for each chunk of a reply."""
+CHUNK = 8
+_MODEL = Model("scripted", "Scripted", "1.0", "fp16", catalog.versions()["1.0"])
+_HANZI = {kana: kana + 0x2000 for kana in range(ord("ぁ"), ord("ー") + 1)}
+
+
+class Engine:
+    """Answers with the source, each kana turned into a hanzi, which passes the guard. A character is a token."""
+
+    slots, context, options = SLOTS, 8192, STANDARD_OPTIONS
+
+    def __init__(self, paced: bool) -> None:
+        self.paced = paced
+        self.requests = 0
+        self.prompts: list[str] = []
+        self.chunks: list[tuple[float, int]] = []
+
+    def stream(self, prompt: str, sampling: Sampling) -> Generator[Chunk, None, None]:
+        self.requests += 1
+        reply = prompt.rpartition("翻译成中文：")[2].partition("<|im_end|>")[0].translate(_HANZI)
+        if self.paced:
+            self.prompts.append(prompt)
+        started = time.monotonic()
+        for step, start in enumerate(range(0, len(reply), CHUNK), 1):
+            text = reply[start : start + CHUNK]
+            if self.paced:
+                time.sleep(max(started + step * STEP - time.monotonic(), 0))
+                self.chunks.append((time.monotonic(), len(text)))
+            yield Chunk(text, len(text))
+        yield Chunk(finish="stop", prompt_tokens=len(prompt))
+
+    def count_tokens(self, prompt: str) -> int:
+        return len(prompt)
+
+    def check(self) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+def write_book(path: Path, characters: int) -> None:
+    """Lines of about 40 characters, all different, so that memory saves nothing."""
+    chance = random.Random(1)
+    nouns = [chr(chance.randrange(0x4E00, 0x6000)) + chr(chance.randrange(0x4E00, 0x6000)) for _ in range(3000)]
+    with path.open("w", encoding="utf-8") as file:
+        while characters > 0:
+            words = [chance.choice(nouns) + chance.choice("はがをにとの") for _ in range(chance.randint(2, 20))]
+            line = chance.choice(["　{}見ていた。\n", "「{}どうなの？」\n"]).format("".join(words))
+            characters -= file.write(line)
+
+
+@contextmanager
+def workspace(folder: Path, engine: Engine) -> Iterator[tuple[Foreground, Supervisor]]:
+    settings = Settings(data_dir=folder / "store", model_name_or_path="scripted")
+    supervisor = Supervisor(lambda session: None, settings.max_queue)
+    with closing(Foreground(settings, supervisor, lambda: Plan(_MODEL, "scripted", lambda: engine))) as work:
+        yield work, supervisor
+
+
+def translate(work: Foreground, book: Path) -> None:
+    (result,) = work.translate_files([book])
+    if not result.complete or result.doubtful:
+        sys.exit(f"The job did not end cleanly: {result.error or result.doubtful[0]}")
+
+
+def peak_megabytes() -> float:
+    if sys.platform == "win32":
+        return float(psutil.Process().memory_info().peak_wset) / 1e6
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
+def instant_run(folder: Path) -> tuple[float, float, float, int]:
+    """Seconds, CPU seconds, the whole process's peak memory, and requests."""
+    engine, started, cpu = Engine(paced=False), time.perf_counter(), time.process_time()
+    with workspace(folder, engine) as (work, _):
+        translate(work, folder / "book.txt")
+    return time.perf_counter() - started, time.process_time() - cpu, peak_megabytes(), engine.requests
+
+
+def overhead(folder: Path, characters: int) -> tuple[float, float]:
+    folder.mkdir()
+    write_book(folder / "book.txt", characters)
+    runs = []
+    for label in ("first run", "rerun"):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            seconds, cpu, megabytes, requests = process.submit(instant_run, folder).result()
+        figures = f"{seconds:.2f} s, {cpu:.2f} CPU s, {megabytes:.0f} MB at peak, {requests} requests"
+        print(f"{characters:,} characters, {label}: {figures}", flush=True)
+        runs.append((seconds, cpu))
+    return runs[0]
+
+
+def saturated_rate(supervisor: Supervisor, engine: Engine, seconds: float) -> float:
+    """Tokens a second while twice as many clients as slots resend the job's prompts, with no ramp at either end."""
+    prompts, end = cycle(list(engine.prompts)), time.monotonic() + seconds
+
+    def client() -> None:
+        while time.monotonic() < end:
+            with supervisor.session() as session:
+                session.complete(next(prompts), _MODEL.profile.sampling)
+
+    clients = [threading.Thread(target=client) for _ in range(2 * SLOTS)]
+    for thread in clients:
+        thread.start()
+    for thread in clients:
+        thread.join()
+    return sum(tokens for at, tokens in engine.chunks if end - 0.8 * seconds <= at < end) / (0.8 * seconds)
+
+
+def saturation(folder: Path, characters: int) -> None:
+    """The job is timed whole, from reading the source to writing the output."""
+    folder.mkdir()
+    write_book(folder / "book.txt", characters)
+    engine = Engine(paced=True)
+    with workspace(folder, engine) as (work, supervisor):
+        started = time.perf_counter()
+        translate(work, folder / "book.txt")
+        seconds = time.perf_counter() - started
+        job = sum(tokens for _, tokens in engine.chunks) / seconds
+        load = saturated_rate(supervisor, engine, seconds / 3)
+    print(f"{characters:,} characters on {SLOTS} paced slots: the job draws {job:,.0f} tokens/s, ", end="")
+    print(f"a saturating load {load:,.0f}: {job / load:.1%}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--quick", action="store_true", help="A tenth of the sizes.")
+    size = 100_000 if parser.parse_args().quick else 1_000_000
+    with tempfile.TemporaryDirectory() as name:
+        saturation(Path(name, "paced"), size // 4)
+        small, large = overhead(Path(name, "small"), size), overhead(Path(name, "large"), 10 * size)
+    print(f"Ten times the text takes {large[0] / small[0]:.1f} times as long ({large[1] / small[1]:.1f} in CPU time).")
+
+
+if __name__ == "__main__":
+    main()

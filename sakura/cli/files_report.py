@@ -1,0 +1,84 @@
+"""Show how `sakura translate` is doing, and how it went."""
+
+import logging
+import re
+import sys
+import time
+from collections.abc import Sequence
+from datetime import timedelta
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+from sakura.jobs import files
+
+log = logging.getLogger(__name__)
+
+_LOG_EVERY = 10.0
+_EXCERPT = 30
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
+
+
+class Bar:
+    """Appears with the first report. With no terminal, it logs a line now and then."""
+
+    def __init__(self) -> None:
+        self._bar = Progress(
+            TextColumn("Translating"),
+            BarColumn(),
+            TaskProgressColumn(),
+            TextColumn("{task.description}", markup=False),
+            console=Console(stderr=True),
+            transient=True,
+            refresh_per_second=2,
+        )
+        self._logged = float("-inf")
+
+    def show(self, progress: files.Progress) -> None:
+        done, total, rate, waiting = progress
+        if waiting:
+            status = f"waiting: {waiting}"
+        elif rate:
+            status = f"{rate:,.0f} characters/s, {timedelta(seconds=round((total - done) / rate))} left"
+        else:
+            status = "starting"
+        if self._bar.console.is_interactive:
+            if not self._bar.task_ids:
+                self._bar.add_task(status, total=total)
+                self._bar.start()
+            self._bar.update(self._bar.task_ids[0], description=status, completed=done)
+        elif (rate or waiting) and time.monotonic() - self._logged >= _LOG_EVERY:
+            self._logged = time.monotonic()
+            log.info("%d%% of %s characters, %s", 100 * done // max(total, 1), f"{total:,}", status)
+
+    def close(self) -> None:
+        if self._bar.task_ids:
+            self._bar.stop()
+
+
+def announce(result: files.FileResult) -> None:
+    if result.error:
+        print(f"error: {result.error}", file=sys.stderr, flush=True)
+    elif not result.segments:
+        log.warning("%s has no Japanese to translate, so %s is a copy of it.", result.source, result.output)
+    else:
+        log.info("Wrote %s", result.output)
+
+
+def end_report(results: Sequence[files.FileResult]) -> None:
+    for result in results:
+        for segment in result.doubtful:
+            verdict = "untranslated" if segment.state == "untranslated" else "doubtful"
+            reasons = " ".join(doubt.message for doubt in segment.warnings)
+            excerpt = segment.source[:_EXCERPT] + "…" * (len(segment.source) > _EXCERPT)
+            print(_CONTROLS.sub(" ", f"{result.source}, {segment.place}: {verdict}: {reasons} [{excerpt}]"))
+    written = [result for result in results if result.output]
+    states = [segment.state for result in written for segment in result.doubtful]
+    untranslated = states.count("untranslated")
+    if written:
+        print(
+            f"Files written: {len(written)} of {len(results)}. Segments: {sum(result.segments for result in written):,}"
+            f", of which {len(states) - untranslated:,} doubtful and {untranslated:,} untranslated."
+        )
+    if untranslated:
+        print("Run the same command to try the untranslated ones again.")

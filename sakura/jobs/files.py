@@ -1,0 +1,212 @@
+"""Translate files on disk to files on disk, in the foreground."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import BaseFileLock
+
+from sakura.errors import EngineDown, FileError
+from sakura.formats import Document
+from sakura.infers.supervisor import State
+from sakura.jobs import editions, records, segments, sources, staleness
+from sakura.jobs.crew import Crew
+from sakura.jobs.export import render
+from sakura.jobs.outputs import write_output
+from sakura.jobs.readback import read_back
+from sakura.jobs.recipe import Recipe, digest
+from sakura.jobs.run import Run
+from sakura.jobs.segments import Segment
+from sakura.jobs.sources import Target
+from sakura.jobs.speed import Speed
+from sakura.jobs.standby import Standby
+from sakura.jobs.store import NotFound, Store, StoreError
+from sakura.translate import Translator
+
+log = logging.getLogger(__name__)
+
+_CLAIM_EVERY = 0.3
+
+
+@dataclass(frozen=True)
+class FileResult:
+    """What became of one source."""
+
+    source: Path
+    output: Path | None = None
+    """None if nothing was written, and then `error` says why."""
+    error: str | None = None
+    job: str | None = None
+    segments: int = 0
+    doubtful: tuple[Segment, ...] = ()
+    """The segments with a warning, the untranslated ones included."""
+
+    @property
+    def complete(self) -> bool:
+        """Whether it was written with nothing left untranslated."""
+        return self.error is None and all(segment.state != "untranslated" for segment in self.doubtful)
+
+
+class Progress(NamedTuple):
+    """Of all the files together, in characters of source."""
+
+    done: int
+    total: int
+    rate: float
+    waiting: str
+    """Why nothing moves, if it does not."""
+
+
+@dataclass(frozen=True)
+class Order:
+    recipe: Recipe
+    translator: Translator
+    bilingual: bool = False
+    traditional: bool = False
+    fresh: bool = False
+
+
+class _Open(NamedTuple):
+    target: Target
+    document: Document
+    claim: BaseFileLock
+
+
+class FileQueue:
+    """Each source is one job, named after its path, so the same command finds its work again."""
+
+    def __init__(self, store: Store, standby: Standby, order: Order, report: Callable[[Progress], None]) -> None:
+        self._store, self._standby, self._order, self._report = store, standby, order, report
+        self._crew = Crew()
+        self._waiting: deque[Target] = deque()
+        self._open: dict[str, _Open] = {}
+        self._sizes: dict[Path, int] = {}
+        self._contested: set[Path] = set()
+        self._speed: Speed | None = None
+
+    def results(self, targets: Sequence[Target]) -> Generator[FileResult, None, None]:
+        """First those of the bad sources, before any model is loaded, and then the others as they end."""
+        for target in targets:
+            try:
+                self._admit(target)
+            except FileError as error:
+                yield FileResult(target.source, error=str(error))
+        total = sum(self._sizes.values())
+        try:
+            while self._waiting or self._crew.runs:
+                if self._waiting and self._crew.has_room(self._standby.engine):
+                    yield from self._start_next()
+                yield from self._step(total)
+        finally:
+            self._abandon()
+
+    def _admit(self, target: Target) -> None:
+        if target.problem:
+            raise FileError(target.problem)
+        _, document = sources.read(target.source, self._order.recipe.encoding)
+        self._sizes[target.source] = sum(len(segment.text) for segment in document.segments)
+        self._waiting.append(target)
+
+    def _start_next(self) -> Iterator[FileResult]:
+        for _ in range(len(self._waiting)):
+            target = self._waiting.popleft()
+            job = digest(sources.identity(target.source))[:16]
+            if claim := self._store.claim(job):
+                break
+            self._waiting.append(target)
+        else:
+            if not self._crew.runs and target.source not in self._contested:
+                self._contested.add(target.source)
+                log.info("Another process is translating %s. Waiting for it.", target.source)
+            time.sleep(0 if self._crew.runs else _CLAIM_EVERY)
+            return
+        self._crew.wake.set()  # The next file need not wait for a tick.
+        del self._sizes[target.source]
+        try:
+            self._enter(job, target, claim)
+            result = self._plan(job)
+        except (FileError, NotFound) as error:
+            result = FileResult(target.source, error=str(error))
+        finally:
+            if job not in self._open:
+                claim.release()
+        if result:
+            self._release(job)
+            yield result
+
+    def _enter(self, job: str, target: Target, claim: BaseFileLock) -> None:
+        files, document = sources.read(target.source, self._order.recipe.encoding)
+        model = self._standby.model if self._standby.named or self._order.fresh else None
+        read_back(self._store, job, target.output)
+        with self._store.writing() as db:
+            editions.save(db, job, files, document, self._order.recipe)
+            if self._order.fresh and model:
+                staleness.start_over(db, job, model)
+            staleness.mark(db, job, staleness.find(db, job, model))
+            records.set_state(db, job, "running")
+        self._open[job] = _Open(target, document, claim)
+
+    def _plan(self, job: str) -> FileResult | None:
+        """Start a run, or give the result at once if the store has it all."""
+        with self._store.reading() as db:
+            model = self._standby.model if records.get(db, job).pending else None
+        run = Run(self._store, job, model, self._order.translator, self._open[job].document.protect)
+        if run.outcome:
+            return self._deliver(job)
+        self._crew.add(run, self._standby.loaded())
+        self._speed = self._speed or Speed()
+        return None
+
+    def _step(self, total: int) -> Iterator[FileResult]:
+        before = self._crew.characters
+        ended = self._crew.step() if self._crew.runs else []
+        if self._speed:
+            if self._crew.characters > before:
+                self._speed.add(self._crew.characters - before)
+            left = sum(self._sizes.values()) + sum(run.characters_left for run in self._crew.runs)
+            engine = self._standby.engine
+            waiting = "" if engine.state is State.READY else engine.detail
+            self._report(Progress(max(total - left, 0), total, self._speed.rate, waiting))
+        for run in ended:
+            if isinstance(run.error, EngineDown):
+                raise EngineDown(f"{run.error} The work so far is kept: run the same command to go on.")
+            if run.error:
+                raise run.error
+            if result := self._result(run):
+                self._release(run.job)
+                yield result
+
+    def _result(self, run: Run) -> FileResult | None:
+        source = self._open[run.job].target.source
+        try:
+            if run.outcome == "stopped":
+                raise FileError(f"{source} was stopped through a server. Run the same command to go on.")
+            return self._plan(run.job) if run.outcome == "revised" else self._deliver(run.job)
+        except (FileError, NotFound) as error:
+            return FileResult(source, error=str(error), job=run.job)
+
+    def _deliver(self, job: str) -> FileResult:
+        target, document, _ = self._open[job]
+        forms = {"bilingual": self._order.bilingual, "traditional": self._order.traditional}
+        files = render(self._store, job, document, **forms)
+        for name, data in files.items():
+            write_output(self._store, job, target.output / name if len(files) > 1 else target.output, data, **forms)
+        with self._store.reading() as db:
+            _, doubtful = segments.page(db, job, show="warnings")
+        return FileResult(target.source, target.output, None, job, len(document.segments), tuple(doubtful))
+
+    def _release(self, job: str) -> None:
+        if job in self._open:
+            self._open.pop(job).claim.release()
+
+    def _abandon(self) -> None:
+        self._crew.close()
+        for job in list(self._open):
+            with suppress(StoreError), self._store.writing() as db:
+                db.execute("UPDATE jobs SET state = 'paused' WHERE id = ? AND state = 'running'", [job])
+            self._release(job)

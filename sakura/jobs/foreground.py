@@ -1,0 +1,88 @@
+"""What the commands and the Python API do with a model and the store, while their user waits."""
+
+import os
+from collections.abc import Callable, Generator, Sequence
+from pathlib import Path
+
+from sakura.errors import FileError
+from sakura.infers.plan import Plan
+from sakura.infers.supervisor import Supervisor
+from sakura.jobs import sources
+from sakura.jobs.files import FileQueue, FileResult, Order, Progress
+from sakura.jobs.names import Proposal
+from sakura.jobs.outputs import last_written
+from sakura.jobs.recipe import Recipe
+from sakura.jobs.renderings import rendered
+from sakura.jobs.standby import Standby
+from sakura.jobs.store import Store
+from sakura.settings import Settings
+from sakura.translate import Translator
+
+
+class Foreground:
+    """Reads the glossary and the rules at once, and checks and loads the model only when it is needed."""
+
+    def __init__(self, settings: Settings, engine: Supervisor, make_plan: Callable[[], Plan]) -> None:
+        self.recipe = recipe = Recipe.from_settings(settings)
+        self.store = Store(settings.data_folder)
+        self._standby = Standby(settings, engine, make_plan)
+        self._translator = Translator(
+            glossary=recipe.glossary, rules=recipe.rules, text_length=settings.text_length, guard=recipe.guard
+        )
+        inputs = (settings.glossary, settings.rules, settings.config, settings.data_folder)
+        self._not_sources = [path.expanduser() for path in inputs if path]
+
+    def translate_text(self, text: str) -> str:
+        with self._standby.loaded().session(admitted=True) as session:
+            return "\n".join(line.text for line in self._translator.translate(session, text.split("\n")))
+
+    def translate_files(
+        self,
+        paths: Sequence[Path],
+        output: str | None = None,
+        *,
+        bilingual: bool = False,
+        traditional: bool = False,
+        fresh: bool = False,
+        report: Callable[[Progress], None] = lambda progress: None,
+    ) -> Generator[FileResult, None, None]:
+        """An `output` that ends in a separator is a folder, even for one file."""
+        targets = sources.find_targets(
+            [path.expanduser() for path in paths],
+            Path(output).expanduser() if output else None,
+            self._is_output,
+            self._not_sources,
+            into_folder=bool(output and output.endswith(("/", os.sep))),
+        )
+        order = Order(self.recipe, self._translator, bilingual, traditional, fresh)
+        return FileQueue(self.store, self._standby, order, report).results(targets)
+
+    def read_sources(self, paths: Sequence[Path], skipped: Path) -> tuple[list[tuple[str, str]], list[str]]:
+        """Every text in some files and folders with its speaker, and what could not be read."""
+        utterances, problems = [], []
+        pending = [(path.expanduser(), True) for path in reversed(paths)]
+        while pending:
+            path, named = pending.pop()
+            try:
+                if named and path.is_dir():
+                    files = sources.files_in(path, [skipped, *self._not_sources])
+                    pending += reversed([(file, False) for file in files if not self._is_output(file)])
+                else:
+                    _, document = sources.read(path, self.recipe.encoding)
+                    utterances += [(part.text, part.speaker) for part in document.segments if part.kind != "name"]
+            except FileError as error:
+                problems.append(str(error))
+        return utterances, problems
+
+    def render_names(self, proposals: Sequence[Proposal]) -> list[Proposal]:
+        return rendered(self.store, self._standby.loaded(), self._translator, self.recipe, proposals)
+
+    def close(self) -> None:
+        try:
+            self._standby.engine.close()
+        finally:
+            self.store.close()
+
+    def _is_output(self, path: Path) -> bool:
+        with self.store.reading() as db:
+            return last_written(db, path) is not None

@@ -1,0 +1,89 @@
+"""Write a translation to its file: whole or not at all, and never over something that would be lost."""
+
+import itertools
+import logging
+import os
+import shutil
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from sakura.errors import FileError
+from sakura.jobs.sources import identity
+from sakura.jobs.store import Database, Store
+
+log = logging.getLogger(__name__)
+
+
+class Written(NamedTuple):
+    job: str | None
+    digest: str
+    bilingual: bool
+    traditional: bool
+
+
+def last_written(db: Database, path: Path) -> Written | None:
+    query = "SELECT job, digest, bilingual, traditional FROM outputs WHERE path = ?"
+    found = db.execute(query, [identity(path)]).fetchone()
+    return Written(*found) if found else None
+
+
+def note_written(db: Database, path: Path, written: Written) -> None:
+    db.execute(
+        "INSERT OR REPLACE INTO outputs (path, job, digest, bilingual, traditional) "
+        "VALUES (?, (SELECT id FROM jobs WHERE id = ?), ?, ?, ?)",
+        [identity(path), *written],
+    )
+
+
+def fingerprint(data: bytes) -> str:
+    return sha256(data).hexdigest()
+
+
+def present(path: Path) -> bytes:
+    """What is in the file now, or nothing."""
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return b""
+    except OSError as error:
+        raise FileError(f"Cannot read {path}: {error.strerror}. Close any program that has it open.") from None
+
+
+def write_output(store: Store, job: str, path: Path, data: bytes, bilingual: bool, traditional: bool) -> None:
+    old = present(path)
+    with store.reading() as db:
+        last = last_written(db, path)
+    if old != data or not data:
+        write_atomically(path, data, keep_copy=bool(old) and (last is None or last.digest != fingerprint(old)))
+    with store.writing() as db:
+        note_written(db, path, Written(job, fingerprint(data), bilingual, traditional))
+
+
+def write_atomically(path: Path, data: bytes, *, keep_copy: bool = False) -> None:
+    """With `keep_copy`, the file that is there lives on under another name."""
+    real = path.resolve()
+    # One name for each output, so that the next run clears away what a killed one left.
+    partial = real.with_name(f".sakura-{fingerprint(os.fsencode(real.name))[:12]}.tmp")
+    try:
+        real.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(OSError):
+            shutil.copymode(real, partial)
+        if keep_copy:
+            copies = (real.with_name(f"{real.name}.{number}.bak") for number in itertools.count(1))
+            copy = real.rename(next(copy for copy in copies if not copy.exists()))
+            log.warning("%s is written anew. What it held before is kept as %s.", path, copy.name)
+        partial.replace(real)
+    except OSError as error:
+        raise FileError(
+            f"Cannot write {path}: {error.strerror}. Make room, or close any program that has it open, "
+            "and run the command again; the translation is kept."
+        ) from None
+    finally:
+        with suppress(OSError):
+            partial.unlink()

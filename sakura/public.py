@@ -1,0 +1,96 @@
+"""The Python API, which `import sakura` exposes. docs/files.md has examples."""
+
+import os
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import ValidationError
+
+from sakura.errors import SetupError
+from sakura.infers.plan import Plan
+from sakura.infers.registry import make_plan
+from sakura.jobs import segments
+from sakura.jobs.files import FileResult
+from sakura.jobs.foreground import Foreground
+from sakura.jobs.segments import Segment
+from sakura.models.choice import choose
+from sakura.models.library import Library
+from sakura.runtime import new_engine
+from sakura.settings import Settings
+
+__all__ = ["FileResult", "Sakura", "Segment"]
+
+PathLike = str | os.PathLike[str]
+
+
+class Sakura:
+    """A model and the job store. Each keyword is a setting, named as its flag is.
+
+    The model is loaded once something needs it, and stays until `close` or the end of a `with` block.
+    """
+
+    def __init__(self, **settings: Any) -> None:
+        if data_dir := os.environ.get("SAKURA_DATA_DIR"):
+            settings.setdefault("data_dir", data_dir)
+        try:
+            self._settings = Settings(**settings)
+        except ValidationError as error:
+            raise SetupError(*(f"{detail['loc'][0]}: {detail['msg']}." for detail in error.errors())) from None
+        self._work = Foreground(self._settings, new_engine(self._settings), self._plan)
+
+    def translate(self, text: str) -> str:
+        """Translate a text, line for line. Nothing is stored, and a line that fails comes back as it was."""
+        return self._work.translate_text(text)
+
+    def translate_files(
+        self,
+        sources: PathLike | Iterable[PathLike],
+        output: PathLike | None = None,
+        *,
+        bilingual: bool = False,
+        traditional: bool = False,
+        fresh: bool = False,
+        progress: Callable[[int, int], None] = lambda done, total: None,
+    ) -> list[FileResult]:
+        """Do what `sakura translate` does. `progress` is called with the characters done and in all."""
+        paths = [Path(source) for source in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
+        results = self._work.translate_files(
+            paths,
+            None if output is None else os.fspath(output),
+            bilingual=bilingual,
+            traditional=traditional,
+            fresh=fresh,
+            report=lambda now: progress(now.done, now.total),
+        )
+        with closing(results):
+            return list(results)
+
+    def segments(self, job: str) -> list[Segment]:
+        """The segments of a `FileResult.job`, or of any job that a server lists."""
+        with self._work.store.reading() as db:
+            return segments.page(db, job)[1]
+
+    def edit(self, job: str, index: int, text: str | None) -> Segment:
+        """Correct a segment, or with None take that back. `translate_files` then writes it out."""
+        with self._work.store.writing() as db:
+            return segments.edit(db, job, index, text)
+
+    def close(self) -> None:
+        self._work.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _plan(self) -> Plan:
+        choice = choose(self._settings, Library(self._settings.data_folder))
+        if choice.download:
+            raise SetupError(
+                f"{choice.name} is not on this machine. Run `sakura models pull {choice.name}`, "
+                "or set model_name_or_path to a model that is."
+            )
+        return make_plan(choice.settings)

@@ -1,0 +1,74 @@
+from pathlib import Path
+
+import pytest
+
+from sakura.formats.glossary import read_glossary
+from sakura.jobs.names import scan
+from sakura.types import Term
+from tests.jobs.helpers import book, chinese, lines_sent, read
+
+
+def found(*texts, known=()):
+    return {proposal.source: proposal.count for proposal in scan([(text, "") for text in texts], known, 2)}
+
+
+@pytest.mark.parametrize(
+    ("texts", "names"),
+    [
+        (["ルカは頷いた。", "イルカが跳ねた。", "ルカは頷いた。"], {"ルカ": 2}),
+        (["山田さんが来た。", "山田は笑った。", "突然山田さんが倒れた。"], {"山田": 3}),
+        (["「葵ちゃん、待って」", "葵は止まった。", "「葵さん」"], {"葵": 3}),
+        (["「さくらちゃん！」", "「ねえ、さくらちゃん」"], {"さくら": 2}),
+        (["健太「行くぞ」", "健太「待て」", "健太「ああ」"], {"健太": 3}),
+        (["『魔導書』を開く。", "魔導書が光る。"], {"魔導書": 2}),
+        (
+            ["アン・シャーリーだ。", "アン・シャーリーです。", "アンは笑う。", "アンが来た。"],
+            {"アン・シャーリー": 2, "アン": 2},
+        ),
+        (["赤シャツが来た。"] * 5, {"赤シャツ": 5}),
+        (["お母さんと皆さん。", "ドアをドンドン叩く。", "アハハハ", "花の模様だ。", "諸君、聞け。"] * 2, {}),
+        (["今晩君に会う。", "今晩は雨だ。", "「おれはちゃんと見た」", "「おれはちゃんと聞いた」"], {}),
+    ],
+)
+def test_names_are_told_from_words(texts, names):
+    assert found(*texts) == names
+
+
+def test_a_known_term_and_its_pieces_are_left_out():
+    assert found("ルカ王子が来た。", "ルカ王子は笑う。", known=["ルカ王子"]) == {}
+
+
+def test_a_formats_speakers_count():
+    (proposal,) = scan([("行こう。", "美咲"), ("うん。", "美咲"), ("え？", "？？？"), ("あ。", "？？？")], [], 2)
+    assert (proposal.source, proposal.evidence) == ("美咲", "speaker")
+
+
+def test_a_name_in_distant_volumes_is_proposed_with_its_count_sample_and_rendering(sakura, write):
+    write("series/1.txt", ["ルカは頷いた。", *book(30)]), write("series/2.txt", ["雨だ。ルカは頷いた。風だ。"])
+    sakura("names", "series")
+    assert f'"ルカ","{chinese("ルカ")}","",2,"ルカは頷いた。"' in read("names.csv")
+    sakura("translate", "series", "--glossary", "names.csv")
+
+
+def test_the_users_entries_are_never_overwritten(sakura, write):
+    write("a.txt", ["ルカとソラとカイとミナ。"] * 2), write("base.txt", ["ミナ->米娜"])
+    mine = read(write("names.txt", ["// my notes", "ルカ->卢卡 #主角", "カイ->"]))
+    sakura("names", "a.txt", "-o", "names.txt", "--glossary", "base.txt")
+    expected = [Term("ルカ", "卢卡", "主角"), Term("カイ", ""), Term("ソラ", chinese("ソラ"))]
+    assert read_glossary(Path("names.txt"), keep_empty=True) == expected
+    assert (lines_sent(sakura.backend), read("names.txt.1.bak")) == (["ソラ"], mine)
+    assert "No new name" in sakura("names", "a.txt", "-o", "names.txt", "--glossary", "base.txt").out
+    assert sakura.loads == 0
+
+
+def test_a_scan_alone_loads_no_model_and_goes_on_past_a_bad_file(sakura, write):
+    write("a.txt", ["ルカとルカ。"])
+    assert "absent.txt" in sakura("names", "absent.txt", "a.txt", "--scan_only", "-o", "n.xlsx", status=1).err
+    assert (read_glossary(Path("n.xlsx"), keep_empty=True), sakura.loads) == ([Term("ルカ", "")], 0)
+
+
+def test_a_bad_output_is_refused_first(sakura, write):
+    write("a.txt", ["ルカとルカ。"])
+    assert "one of the sources" in sakura("names", "a.txt", "-o", "a.txt", status=2).err
+    assert ".csv" in sakura("names", "a.txt", "-o", "names.doc", status=1).err
+    assert sakura.loads == 0
