@@ -21,6 +21,7 @@ _SLIPS = {(2, 1): -2.0, (1, 0): -3.0, (1, 2): -3.0, (0, 1): -3.0}
 _SURE = 3.0
 _SHIFTED = 2.0
 _DRIFT = 3
+_HOPELESS = 12
 _NEVER = -math.inf
 
 _ANCHOR = re.compile(f"[{HAN}]|[A-Za-z]+|\\d+")
@@ -78,7 +79,7 @@ class _Evidence:
 
 def align(sources: Sequence[str], replies: Sequence[str], complete: bool = True) -> list[int | None]:
     """For each source, the index of its reply line, or None. An incomplete reply answers only the first sources."""
-    if not replies:
+    if not replies or (complete and abs(len(sources) - len(replies)) > _HOPELESS):
         return [None] * len(sources)
     evidence = _Evidence(sources, replies)
     even = complete and len(sources) == len(replies)

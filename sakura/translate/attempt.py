@@ -12,7 +12,7 @@ from sakura.translate.results import Doubt
 from sakura.types import Chunk, Sampling
 
 TICK = Chunk()
-_TICK_EVERY = 8
+_AT_A_TIME = 8
 _SPARE_LINES = 2
 _SPARE_CHARACTERS = 24
 
@@ -46,13 +46,18 @@ def attempt(
     """Yields ticks, and if `live` the text as it comes."""
     result, watch = Attempt(), LoopWatch(source)
     most_characters, most_lines = room(source), source.count("\n") + 1 + _SPARE_LINES
-    shown = 0
+    shown, unread = 0, list[Chunk]()
     with closing(clean_stream(session, prompt, sampling, translation=True)) as chunks:
-        for count, (text, tokens, finish, prompt_tokens, _) in enumerate(chunks):
+        for chunk in chunks:
+            # Nobody waits for these tokens, so they are looked at a few at a time.
+            unread.append(chunk)
+            if len(unread) < _AT_A_TIME and chunk.text and not (chunk.finish or live or watch.suspect):
+                continue
+            text, tokens, finish, prompt_tokens, _ = Chunk.join(unread)
+            unread.clear()
             result.tokens += tokens
             result.prompt_tokens = prompt_tokens or result.prompt_tokens
-            if text:
-                watch.feed(text)
+            watch.feed(text)
             if finish == "length":
                 result.stopped = checks.CUT
             if watched:
@@ -64,11 +69,8 @@ def attempt(
                     result.stopped = checks.OVERRAN
                 if result.stopped:
                     break
-            if live and watch.safe > shown:
-                yield Chunk(watch.text[shown : watch.safe])
-                shown = watch.safe
-            elif not tokens or count % _TICK_EVERY == 0:
-                yield TICK
+            yield Chunk(watch.text[shown : watch.safe]) if live else TICK
+            shown = watch.safe
     result.text, result.characters = watch.text, len(watch.text)
     if result.stopped is checks.LOOPED:
         result.text = watch.text[: watch.safe]

@@ -119,9 +119,7 @@ class ChatReply:
         if mender.at_limit:
             self.warnings.append(checks.CUT)
             self._tally.count((), [Fault.CUT])
-            text = "".join(
-                layout.gap(min(n, len(pieces) - 1)) + line for n, line in enumerate(lines_of(mender.first.text))
-            )
+            text = "".join(layout.opening(n) + line for n, line in enumerate(lines_of(mender.first.text)))
             yield Chunk(text, mender.first.tokens, "length", mender.prompt_tokens)
             return
         if not self._streamed and (looped := [piece for piece in pieces if Fault.LOOP in piece.result.faults]):

@@ -37,6 +37,8 @@ class Cleaner:
     def __init__(self, markers: tuple[str, ...], translation: bool = False, endless: bool = False) -> None:
         self.ended = False
         """Whether a marker has ended the reply. In an `endless` one, markers are only left out."""
+        self.settled = False
+        """Whether it is past the opening, and holds nothing back."""
         self._marker, self._alert, self._beginning = _patterns(markers)
         self._translation, self._endless = translation, endless
         self._opening = True
@@ -44,7 +46,7 @@ class Cleaner:
         self._held = ""
 
     def feed(self, text: str) -> str:
-        if not (self._held or self._opening or self._alert.search(text)):
+        if self.settled and not self._alert.search(text):
             return text
         text, self._held = self._held + text, ""
         if self._endless:
@@ -56,6 +58,7 @@ class Cleaner:
         beginning = self._beginning.search(text)
         ready = (text[: beginning.start()] if beginning else text).rstrip("\r\n")
         self._held += text[len(ready) :]
+        self.settled = not (self._held or self._opening)
         return ready
 
     def flush(self) -> str:
@@ -86,6 +89,10 @@ def clean_stream(session: Session, prompt: str, sampling: Sampling, translation:
     cleaner = Cleaner(end_markers(session), translation, sampling.ignore_eos)
     with closing(session.stream(prompt, sampling)) as chunks:
         for chunk in chunks:
+            # Most tokens are letters alone, which no marker begins with.
+            if cleaner.settled and chunk.text.isalpha() and not chunk.finish:
+                yield chunk
+                continue
             text = cleaner.feed(chunk.text)
             if chunk.finish or cleaner.ended:
                 yield chunk._replace(

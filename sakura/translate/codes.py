@@ -5,7 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-_PRINTF = r"%(?:\d+\$|\(\w+\))?[-+0#]?\d*(?:\.\d+)?[sdif]"
+_FORMAT = r"(?:\d+\$|\(\w+\))?[-+0#]?\d*(?:\.\d+)?[sdif]"
+# Each branch opens with a plain character, which lets the search skip ordinary text at full speed.
 _BUILT_IN = re.compile(
     "|".join(
         (
@@ -14,17 +15,17 @@ _BUILT_IN = re.compile(
             r"\\[A-Za-z]{1,8}\[(?:[\w ,.#+-]|\\[A-Za-z]\[\d+\])*\]",  # RPG Maker: \C[2], \N[\V[1]]
             r"\\(?![nN])[A-Za-z]{1,8}\[[^\[\]\n]{0,100}\]",
             r"\\[A-Za-z{}$.|!<>^\\]",
-            rf"(?<!\d)(?:{_PRINTF}|%p|%\d)|{_PRINTF}(?![A-Za-z])",
-            r"\{\{[\w. ]+\}\}|\$?\{[\w.:=/#!+-]*\}",  # {0}, ${name}, {w=0.5}
+            rf"%(?<!\d%)(?:{_FORMAT}|[p\d])|%{_FORMAT}(?![A-Za-z])",  # %s, %p, %1, but not 50%off
+            r"\{\{[\w. ]+\}\}|\$\{\w+\}|\{[\w.:=/#!+-]*\}",  # {0}, ${name}, {w=0.5}
             r"\[/?[A-Za-z_][\w.!]*(?:[ =][^\[\]\n]{0,300})?\]",  # Ren'Py and KiriKiri: [name], [r]
             r"&(?:[a-z]{2,8}|#\d+);",
-            r"↓+",  # AiNiee's masks
+            r"↓↓*",  # AiNiee's masks
         )
     ),
     re.ASCII,
 )
 # These stand for a word, so the model needs them in the sentence, and may move them.
-_WORD = re.compile(rf"\\[NVP]\[.*|{_PRINTF}|%\d|\$?\{{[\w{{][^=]*|\{{\}}|\[[\w.!]{{3,}}\]|&.*|↓+", re.I | re.ASCII)
+_WORD = re.compile(rf"\\[NVP]\[.*|%{_FORMAT}|%\d|\$?\{{[\w{{][^=]*|\{{\}}|\[[\w.!]{{3,}}\]|&.*|↓+", re.I | re.ASCII)
 _POSITIONAL = re.compile(r"%[^$(]*[sdif]|\{\}")
 _TAG = re.compile(r"[<\[{](/?)([\w:-]+).*(?<!/)[>\]}]", re.ASCII)
 _ESCAPE = re.compile(r"\\[A-Za-z]+\[|\{\\")

@@ -34,6 +34,10 @@ class Layout:
         end = self.asked[position] if position < len(self.asked) else len(self.lines)
         return "\n".join([*[""] * (position > 0), *self.lines[start:end], *[""] * (position < len(self.asked))])
 
+    def opening(self, position: int) -> str:
+        """What comes before a reply's line at `position`, which may be one too many."""
+        return self.gap(position) if position < len(self.asked) else "\n"
+
     def review(self, replies: list[str]) -> list[Doubt]:
         """The faults of a reply that can no longer be changed. `replies` answer the asked lines."""
         if not replies:

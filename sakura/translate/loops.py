@@ -29,29 +29,29 @@ class Run(NamedTuple):
 
 
 class _Scanner:
-    """Follows the repeats that reach a growing text's end. Where there are none, a character costs one search."""
+    """Follows the repeats that reach a growing text's end."""
 
     def __init__(self) -> None:
         self._starts: dict[int, int] = {}
+        self._end = 0
 
     def advance(self, text: str, end: int) -> list[Run]:
-        """The units that have come twice or more by `end`, which is one further than at the last call."""
+        """The units that have come twice or more by `end`. An end whose last characters are new may be skipped."""
         if end <= _GRAM:
             return []
         gram, earliest = text[end - _GRAM : end], max(end - _GRAM - _LONGEST_UNIT, 0)
         at = text.rfind(gram, earliest, end - 1)
-        if at < 0 and not self._starts:
-            return []
+        known = self._starts if end == self._end + 1 else {}
         starts, runs = {}, []
         while at >= 0:
             period = end - _GRAM - at
-            start = starts[period] = self._starts.get(period, at)
+            start = starts[period] = known.get(period, at)
             if end - start >= 2 * period:
                 unit = text[start : start + period]
                 if (unit + unit).find(unit, 1) == period:  # Otherwise it is itself a repeat of a shorter unit.
                     runs.append(Run(start, end, period))
             at = text.rfind(gram, earliest, at + _GRAM - 1)
-        self._starts = starts
+        self._starts, self._end = starts, end
         return runs
 
 
@@ -68,25 +68,31 @@ class LoopWatch:
         self._source = source
         self._scanner = _Scanner()
         self._seam = 0
+        self._gram = "\0" * _GRAM
+        self._seen: set[str] = set()
 
     def feed(self, piece: str) -> None:
-        done = len(self.text)
+        end = len(self.text)
         text = self.text = self.text + piece
         if self.looping:
             return
-        for end in range(done + 1, len(text) + 1):
-            if runs := self._scanner.advance(text, end):
+        for character in piece:
+            end += 1
+            # This runs for every character of every reply, and most end at the first test.
+            gram = self._gram = self._gram[1:] + character
+            if gram in self._seen and (runs := self._scanner.advance(text, end)):
                 self._judge(runs, end)
                 if self.looping:
                     return
             else:
+                self._seen.add(gram)
                 self.safe, self.suspect = end, None
 
     def rewind(self) -> None:
         """Forget what was held back, to watch a continuation. The same repeat gets little patience from here on."""
         kept = self.text[: self.safe]
         self.text, self.suspect, self.looping, self._seam = kept, None, False, len(kept)
-        self._scanner = _Scanner()
+        self._scanner, self._gram = _Scanner(), kept[-_GRAM:].rjust(_GRAM, "\0")
         for end in range(len(kept) + 1):
             self._scanner.advance(kept, end)
 
@@ -126,7 +132,7 @@ class LoopWatch:
 
 def _limit(period: int, licence: int) -> int:
     """Human translators never add ten repeats of a short unit. A long one proves a loop sooner, and costs more."""
-    return licence + min(licence // 4, 20) + max(2, min(9, 45 // period))
+    return licence + min(licence // 4, 20) + max(2, min(9, 40 // period))
 
 
 def find_loop(source: str, translation: str) -> Run | None:

@@ -60,7 +60,7 @@ class Piece:
     def result(self) -> Candidate:
         """The whole line as it stands. With no usable reply, that is its source."""
         best = self.best or Candidate(self.source, ())
-        return best._replace(text=self.number + self.opening + best.text + self.close)
+        return Candidate(self.number + self.opening + best.text + self.close, *best[1:])
 
     def show(self, numbered: bool) -> str:
         """The line for the next request."""
@@ -114,7 +114,7 @@ class Piece:
         self.speaker = ""
         if faults - {Fault.TERM, Fault.CODE} or (Fault.CODE in faults and not self.has_codes):
             self.heat += 1
-        self.masked = self.masked or (Fault.CODE in faults and self.has_codes)
+        self.masked = self.masked or (self.has_codes and bool(faults & {Fault.CODE, Fault.EMPTY}))
         if Fault.TERM in faults and not faults & {Fault.LOOP, Fault.CUT}:
             missed = {term for term in self.terms if not obeyed(term, failed.text)}
             self.heat += bool(missed & self.hidden)

@@ -130,7 +130,7 @@ class GuardedStream:
                 if self._line >= asked and not with_surplus:
                     break
                 if part.strip():
-                    out.append(self._layout.gap(self._line) if self._line < asked else "\n")
+                    out.append(self._layout.opening(self._line))
                     self._line, self._in_line = self._line + 1, True
             if self._in_line:
                 out.append(part)

@@ -1,0 +1,70 @@
+"""Measure the processor time that the guard itself takes, against an engine that costs nothing.
+
+python benchmarks/fidelity_cost.py novel.txt
+"""
+
+import argparse
+import random
+import re
+import time
+from collections.abc import Callable, Generator
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from fidelity_texts import in_batches, read_book
+
+from sakura.infers.base import STANDARD_OPTIONS
+from sakura.models import catalog
+from sakura.translate import ChatReply, Glossary, Translator
+from sakura.types import Chunk, Sampling, Term
+
+PROFILE = catalog.versions()["1.0"]
+KATAKANA = [chr(code) for code in range(ord("ァ"), ord("ヶ"))]
+
+
+def instant_session(lines: list[str]) -> Any:
+    """It answers with the source, each kana made a hanzi, at a token a character."""
+    text = re.sub("[ぁ-ゖァ-ヺ]", lambda kana: chr(ord(kana[0]) + 0x2000), "\n".join(lines))
+    chunks = [*(Chunk(character, 1) for character in text), Chunk(finish="stop", prompt_tokens=1)]
+
+    def stream(prompt: str, sampling: Sampling) -> Generator[Chunk, None, None]:
+        yield from chunks
+
+    backend = SimpleNamespace(context=None, options=STANDARD_OPTIONS)
+    return SimpleNamespace(model=SimpleNamespace(profile=PROFILE), backend=backend, stream=stream)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("book", type=Path)
+    work = [batch.lines for batch in in_batches(read_book(parser.parse_args().book), [], 500, 100)]
+    sessions = list(map(instant_session, work))
+    tokens = sum(len("\n".join(lines)) for lines in work)
+    chance = random.Random(0)
+    glossary = Glossary(Term("".join(chance.choices(KATAKANA, k=chance.randint(3, 8))), "某") for _ in range(10_000))
+
+    def microseconds(action: Callable[[Any, list[str]], object]) -> float:
+        runs = []
+        for _ in range(3):
+            started = time.process_time()
+            for session, lines in zip(sessions, work, strict=True):
+                action(session, lines)
+            runs.append(time.process_time() - started)
+        return min(runs) * 1e6
+
+    def stream(session: Any, lines: list[str]) -> Generator[Chunk, None, None]:
+        return ChatReply(session, PROFILE.prompt.messages("\n".join(lines)), PROFILE.sampling, streamed=True).chunks()
+
+    first = microseconds(lambda session, lines: next(stream(session, lines))) / len(work)
+    streamed = microseconds(lambda session, lines: list(stream(session, lines))) / tokens
+    files = microseconds(Translator().translate) / tokens
+    terms = microseconds(lambda session, lines: glossary.matches("\n".join(lines))) / len(work)
+    print(f"Before a stream's first token: {first:.0f} µs")
+    print(f"A streamed token, with the checks at the end: {streamed:.1f} µs")
+    print(f"A character of a file: {files:.1f} µs")
+    print(f"Matching {len(glossary):,} terms in a batch: {terms:.0f} µs")
+
+
+if __name__ == "__main__":
+    main()
