@@ -12,8 +12,8 @@ _SPREAD = re.compile(r"page-spread-(left|right)")
 
 def relabel(element: Element, language: str) -> None:
     """Where the element says that it is Japanese, say `language`."""
-    for key in (XML_LANG, "lang"):
-        if _is_japanese(element.get(key)):
+    for key, value in element.items():
+        if key in (XML_LANG, "lang") and _is_japanese(value):
             element.set(key, language)
 
 

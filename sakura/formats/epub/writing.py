@@ -1,6 +1,7 @@
 """Put a run's translation into its page, in place of the source or after it."""
 
 import re
+from collections.abc import Iterable
 from copy import deepcopy
 
 from lxml import etree
@@ -32,7 +33,12 @@ def write_run(run: Run, translation: str, bilingual: bool, language: str) -> Non
         return
 
     tokens = [*inline.head, *_anchors(run), *inline.fill(translation), *inline.tail]
-    _replace(run, _build(run, tokens, language))
+    texts = [token for token in tokens if isinstance(token, str) and "\n" not in token]
+    if len(texts) == len(tokens):
+        _replace(run, "".join(texts))  # Most paragraphs, and much quicker.
+    else:
+        built = _build(run, tokens, language)
+        _replace(run, built.text, built)
 
 
 def _anchors(run: Run) -> _Tokens:
@@ -75,7 +81,7 @@ def _add_after(run: Run, translation: str, language: str) -> None:
     separator.tail, built.text = built.text, None
     built.insert(0, separator)
     built.insert(0, source)
-    _replace(run, built)
+    _replace(run, None, built)
 
 
 def _is_atom(token: str | Mark[Element]) -> bool:
@@ -128,15 +134,15 @@ def _build(run: Run, tokens: _Tokens, language: str) -> Element:
     return opened[0]
 
 
-def _replace(run: Run, built: Element) -> None:
+def _replace(run: Run, text: str | None, nodes: Iterable[Element] = ()) -> None:
     for node in run.nodes:
         run.parent.remove(node)
     if run.previous is None:
-        run.parent.text = built.text
+        run.parent.text = text
     else:
-        run.previous.tail = built.text
+        run.previous.tail = text
     last = run.previous
-    for node in list(built):
+    for node in list(nodes):
         if last is None:
             run.parent.insert(0, node)
         else:
