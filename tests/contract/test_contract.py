@@ -86,14 +86,16 @@ def test_a_stream_says_the_same(client):
     assert last.usage.completion_tokens == count(CAT_IN_CHINESE) + 1
 
 
-def test_sixteen_clients_stream_at_once(client):
+def test_sixteen_clients_stream_at_once(server, client):
     start = threading.Barrier(16)
+    endless = "ignore_eos" not in server.refuses
+    more = "" if endless else "猫、犬、" * 12  # The stand-in goes on with such a list for ever.
 
     def listen(number):
         start.wait()
-        body = {"ignore_eos": True, "guard": False}
+        body = {"ignore_eos": endless, "guard": False}
         stream = client.chat.completions.create(
-            model="", messages=messages(f"猫が{number}匹います。"), max_tokens=96, stream=True, extra_body=body
+            model="", messages=messages(f"猫が{number}匹います。{more}"), max_tokens=96, stream=True, extra_body=body
         )
         return [(time.monotonic(), text) for event in stream if (text := event.choices[0].delta.content)]
 
@@ -179,7 +181,9 @@ def test_a_long_prompt_is_a_400_with_both_counts(server, client, stream):
     with pytest.raises(openai.BadRequestError) as refusal:
         client.completions.create(model="", prompt=long, stream=stream, extra_body={"guard": False})
     assert refusal.value.code == "context_length_exceeded"
-    assert {str(count(long)), str(server.context)} <= set(re.findall(r"\d+", refusal.value.message))
+    # Ollama has no route that counts tokens, and its refusal gives no count.
+    counts = {server.context} if server.engine == "ollama" else {server.context, count(long)}
+    assert counts <= set(map(int, re.findall(r"\d+", refusal.value.message)))
 
 
 def test_max_tokens_past_the_context_is_cut_to_fit(complete):
