@@ -104,7 +104,10 @@ def report(url: str, pid: int, arguments: argparse.Namespace) -> None:
 
     remote.options["max_tokens"] = 2
     before = cpu_seconds(pid)
-    delays = [sample.first_token * 1000 for sample in measure(remote.ask, islice(passages(arguments.characters), 300), 1).samples]
+    delays = [
+        sample.first_token * 1000
+        for sample in measure(remote.ask, islice(passages(arguments.characters), 300), 1).samples
+    ]
     median, slow = statistics.median(delays), statistics.quantiles(delays, n=20)[-1]
     print(f"A lone first token, connecting included: {median:.2f} ms (median of 300), {slow:.2f} ms (95th percentile)")
     print(f"  server CPU: {(cpu_seconds(pid) - before) / len(delays) * 1000:.2f} ms a request")
@@ -120,9 +123,7 @@ def report(url: str, pid: int, arguments: argparse.Namespace) -> None:
     )
     print(f"  {len(run.samples)} replies, {run.tokens / events:.2f} tokens an event")
     print(f"  first token under that load: {run.first_token * 1000:.1f} ms (median)")
-    print(
-        f"  server CPU, with the engine: {server / run.tokens * 1e6:.1f} us a token"
-    )
+    print(f"  server CPU, with the engine: {server / run.tokens * 1e6:.1f} us a token")
     print(f"  the same, an event: {server / events * 1e6:.1f} us")
     print(f"  client CPU: {client / run.tokens * 1e6:.1f} us a token")
     print(f"  faults that the guard found, which should be none: {count_faults(url) - faults:.0f}")

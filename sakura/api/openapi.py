@@ -6,7 +6,6 @@ from typing import Any
 
 from flask import Blueprint, Flask, current_app
 from flask.typing import ResponseReturnValue
-from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 from werkzeug.routing import Rule
 
@@ -71,7 +70,7 @@ def _document(app: Flask) -> Json:
     }
 
 
-def _operation(rule: Rule, view: Any, schemas: dict[type[BaseModel], Json]) -> Json:
+def _operation(rule: Rule, view: Any, schemas: dict[Any, Json]) -> Json:
     summary, _, description = inspect.cleandoc(view.__doc__).partition("\n")
     parameters = [
         {"name": name, "in": "path", "required": True, "schema": {"type": "integer" if kind == "int" else "string"}}

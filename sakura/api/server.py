@@ -5,12 +5,13 @@ import os
 import socket
 import sys
 import threading
-from typing import Any
+from typing import Any, cast
 
 from flask import Flask
 from waitress import wasyncore
 from waitress.server import create_server
 
+from sakura.api.channel import StreamingChannel
 from sakura.errors import SetupError
 from sakura.infers.base import MAX_SLOTS
 from sakura.settings import Settings
@@ -39,7 +40,7 @@ class HttpServer:
         threads = (settings.max_concurrency or MAX_SLOTS) + settings.max_queue + _SPARE_THREADS
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         self._channels: dict[int, Any] = {}
-        self._server: Any = create_server(
+        server = create_server(
             app,
             map=self._channels,
             sockets=[listener],
@@ -49,6 +50,8 @@ class HttpServer:
             asyncore_use_poll=True,
             ident="sakura",
         )
+        self._server = cast(Any, server)
+        self._server.channel_class = StreamingChannel
         self._thread = threading.Thread(target=self._server.run, name="http", daemon=True)
         self._thread.start()
 

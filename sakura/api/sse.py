@@ -1,10 +1,12 @@
 """Answer with server-sent events."""
 
 import json
+import re
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import chain
+from json.encoder import encode_basestring
 from typing import Any
 
 from flask import Response
@@ -21,6 +23,8 @@ DONE = b"data: [DONE]\n\n"
 
 _KEEP_ALIVE = 5.0
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_OTHER_LINE_ENDS = re.compile("[\x85\u2028\u2029]")
+"""Some readers split lines as str.splitlines does, which JSON does not guard against."""
 
 
 def event_stream(events: Events) -> Response:
@@ -65,9 +69,7 @@ def frame(event: dict[str, Any]) -> bytes:
 
 
 def encode(value: Any) -> bytes:
-    data = _encode(value)
-    # Some readers split lines as str.splitlines does, which JSON does not guard against.
-    for separator in "\x85\u2028\u2029":
-        if separator in data:
-            data = data.replace(separator, f"\\u{ord(separator):04x}")
+    data = encode_basestring(value) if type(value) is str else _encode(value)
+    if _OTHER_LINE_ENDS.search(data):
+        data = _OTHER_LINE_ENDS.sub(lambda end: f"\\u{ord(end[0]):04x}", data)
     return data.encode()

@@ -10,11 +10,14 @@ from dataclasses import replace
 from sakura.api.languages import is_traditional
 from sakura.api.parallel import ParallelTranslation
 from sakura.api.replies import Service, Usage, client_gone
+from sakura.errors import BadRequest
 from sakura.formats.traditional import to_traditional
 from sakura.translate import Draft, Line, Translator
 from sakura.types import Chunk, Sampling
 
 log = logging.getLogger(__name__)
+
+MAX_LINES = 500_000
 
 _LINE_END = re.compile(r"(\r\n|\n|\r)")
 
@@ -36,8 +39,10 @@ class Translation:
         self.translator = translator or service.translator
         self.usage = Usage()
         self._is_list = not isinstance(text, str)
-        parts = _LINE_END.split(text) if isinstance(text, str) else []
+        parts = _LINE_END.split(text, MAX_LINES) if isinstance(text, str) else []
         self.sources: Sequence[str] = parts[::2] or text
+        if len(self.sources) > MAX_LINES:
+            raise BadRequest(f"The text has more than {MAX_LINES:,} lines. Send less at a time, or use a job.", "text")
         self._line_ends = [*parts[1::2], ""]
         self._engine, self._context, self._traditional = service.engine, context, is_traditional(target)
         self._sampling = sampling or self.model.profile.sampling

@@ -83,7 +83,7 @@ class RemoteModel:
             words = data[-300:].decode(errors="replace").strip()
             raise GenerationFailed(f"{self.url} did not finish a streamed reply. It ended with: {words}")
         events = len(_TEXT.findall(data))
-        usage = next((event["usage"] for event in reversed(ending) if event.get("usage")), {})
+        usage: dict[str, int] = next((event["usage"] for event in reversed(ending) if event.get("usage")), {})
         return Sample(len(text), usage.get("completion_tokens", events), first_token, events, "length" in finishes)
 
     def _first_model(self) -> str:

@@ -126,6 +126,7 @@ def test_one_lanes_failure_ends_the_request_and_frees_every_slot():
     ("fields", "word"),
     [
         ({"text": 1}, "text"),
+        ({"text": "\n" * 500_000}, "500,000 lines"),
         ({"max_tokens": 5}, "max_tokens"),
         ({"min_p": 0.1}, "min_p"),
         ({"glossary": {"": "空"}}, "source"),

@@ -1,0 +1,53 @@
+"""/openapi.json and docs/api.md describe the routes that exist."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from sakura.api.schemas import ChatRequest
+from tests.api.helpers import CHAT, client
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+@pytest.fixture(scope="module")
+def api():
+    with client() as api:
+        yield api
+
+
+@pytest.fixture(scope="module")
+def document(api):
+    return api.get("/openapi.json").json
+
+
+def test_every_api_route_is_described_with_its_path_parameters(api, document):
+    rules = [rule.rule for rule in api.application.url_map.iter_rules() if rule.rule.startswith(("/v1", "/api"))]
+    assert {re.sub(r"<(?:[^>]+:)?(\w+)>", r"{\1}", rule) for rule in rules} <= document["paths"].keys()
+    for path, operations in document["paths"].items():
+        for operation in operations.values():
+            in_path = [entry["name"] for entry in operation.get("parameters", ()) if entry["in"] == "path"]
+            assert operation["summary"] and in_path == re.findall(r"{(\w+)}", path)
+
+
+def test_request_types_are_described(document):
+    schemas = document["components"]["schemas"]
+    assert set(re.findall(r'"#/components/schemas/([^"]+)"', json.dumps(document))) <= schemas.keys()
+    assert document["paths"][CHAT]["post"]["requestBody"]["content"]["application/json"]["schema"] == {
+        "$ref": "#/components/schemas/ChatRequest"
+    }
+    assert schemas["ChatRequest"]["properties"].keys() == ChatRequest.model_fields.keys()
+    query = document["paths"]["/translate"]["get"]["parameters"]
+    assert {entry["name"]: entry["required"] for entry in query} == {"text": True, "from": False, "to": False}
+
+
+def test_the_docs_name_every_protocols_route_and_every_chat_field(document):
+    page = (DOCS / "api.md").read_text(encoding="utf-8")
+    protocols = {"openai", "translate", "plain", "sakurallm", "llamacpp", "status", "openapi"}
+    for path, operations in document["paths"].items():
+        for method, operation in operations.items():
+            if operation["tags"][0] in protocols:
+                assert re.search(f"`{method.upper()} (/v1)?{path.removeprefix('/v1')}`", page), path
+    assert [name for name in ChatRequest.model_fields if f"`{name}`" not in page] == []
