@@ -42,7 +42,7 @@ def split_text(text: str, size: int, uncut: Sequence[tuple[int, int]] = ()) -> l
     return [*parts, text[start:]] if start < len(text) else parts
 
 
-def sentences(text: str, uncut: Sequence[tuple[int, int]] = ()) -> list[str]:
-    ends = [match.end() for match in _SENTENCE.finditer(text)]
+def sentences(text: str, uncut: Sequence[tuple[int, int]] = (), *, clauses: bool = False) -> list[str]:
+    ends = [match.end() for match in (_CLAUSE if clauses else _SENTENCE).finditer(text)]
     cuts = [end for end in ends if end < len(text) and not any(low < end < high for low, high in uncut)]
     return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]

@@ -17,7 +17,7 @@ from sakura.translate.pieces import Candidate, Piece
 from sakura.translate.recognise import Request, in_messages, in_prompt
 from sakura.translate.results import Doubt, Fault, Tally
 from sakura.translate.streaming import GuardedStream
-from sakura.types import Chunk, Finish, Message, Sampling
+from sakura.types import Chunk, Finish, Message, Sampling, Term
 
 Chunks = Generator[Chunk, None, None]
 
@@ -155,7 +155,7 @@ class ChatReply:
         if sampling.max_tokens is not None:
             sampling = replace(sampling, max_tokens=max(sampling.max_tokens - round(spent), 1))
         shown = piece.show(numbered=False)
-        reply = yield from mender.ask([shown], (), sampling, watched=False)
+        reply = yield from mender.ask([piece], [shown], (), sampling, watched=False)
         if reply.stopped is checks.CUT:
             piece.best = Candidate(
                 "".join(lines_of(reply.text)), [Doubt(Fault.LOOP, "The model repeated itself.")], reply.tokens
@@ -165,8 +165,8 @@ class ChatReply:
 
 
 def _mender(session: Session, request: Request, sampling: Sampling) -> Mender:
-    def wording(text: str, context: Sequence[str]) -> str:
-        return request.prompt(text, all_terms=not mender.requests)
+    def wording(text: str, written: Sequence[Term], context: Sequence[str]) -> str:
+        return request.reworded(text, written) if mender.requests else request.prompt(text)
 
     mender = Mender(session, wording, sampling, relay_errors=True)
     return mender

@@ -76,6 +76,11 @@ def targets(term: Term) -> list[str]:
     return [target.strip() for target in term.target.split("/") if target.strip()] or [term.target]
 
 
+def as_written(term: Term) -> Term:
+    """The entry for a term that stands in the source as its target. It keeps the note, and tells the model to copy."""
+    return Term(targets(term)[0], targets(term)[0], term.note)
+
+
 def obeyed(term: Term, translation: str) -> bool:
     return any(target in translation for target in targets(term))
 

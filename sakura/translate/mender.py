@@ -15,11 +15,11 @@ from sakura.translate.cleaning import count_prompt
 from sakura.translate.loops import find_loop
 from sakura.translate.pieces import Candidate, Piece
 from sakura.translate.results import Doubt, Fault, Tally
-from sakura.types import Chunk, Sampling
+from sakura.types import Chunk, Sampling, Term
 
 Work = Generator[Chunk, None, None]
-Wording = Callable[[str, Sequence[str]], str]
-"""Makes the prompt from the lines to translate and the translations that come before them."""
+Wording = Callable[[str, Sequence[Term], Sequence[str]], str]
+"""Makes the prompt from the lines to translate, the terms written into them, and the translations before them."""
 
 TRIES = 3
 """Replies for one line, before it is taken apart. A line that only lacks a term gets one more."""
@@ -61,10 +61,17 @@ class Mender:
             tally.spend(max(self.requests - 1, 0), self.tokens - returned_tokens)
 
     def ask(
-        self, shown: Sequence[str], context: Sequence[str], sampling: Sampling, *, watched: bool = True
+        self,
+        group: Sequence[Piece],
+        shown: Sequence[str],
+        context: Sequence[str],
+        sampling: Sampling,
+        *,
+        watched: bool = True,
     ) -> Generator[Chunk, None, Attempt]:
         source = "\n".join(shown)
-        prompt = self.wording(source, context)
+        written = dict.fromkeys(term for piece in group for term in piece.written)
+        prompt = self.wording(source, list(written), context)
         sampling = replace(sampling, max_tokens=sampling.max_tokens or 2 * room(source))
         self.requests += 1
         first = self.requests == 1
@@ -99,7 +106,7 @@ class Mender:
             return
         numbered = not self.requests
         shown = [piece.show(numbered) for piece in group]
-        reply = yield from self.ask(shown, context, vary(self.session, self.sampling, heat, looped=heat > 0))
+        reply = yield from self.ask(group, shown, context, vary(self.session, self.sampling, heat, looped=heat > 0))
         placed = self._place(group, shown, reply, numbered)
         if self.relay_errors and self.at_limit:
             return
@@ -171,7 +178,7 @@ class Mender:
             numbered = not self.requests
             shown = piece.show(numbered)
             sampling = vary(self.session, self.sampling, piece.heat, looped=Fault.LOOP in piece.found)
-            reply = yield from self.ask([shown], () if piece.heat else context, sampling)
+            reply = yield from self.ask([piece], [shown], () if piece.heat else context, sampling)
             self.take_whole(piece, shown, reply, numbered)
             if self.relay_errors and self.at_limit:
                 return
@@ -182,6 +189,8 @@ class Mender:
                         yield from self._in_parts(piece, halves, whole=False, size=1)
                         return
                 break
+        if whole and len(parts) == 1 and piece.result.faults == {Fault.TERM}:
+            parts = sentences(piece.source, piece.codes.spans(piece.source), clauses=True)
         if piece.result.doubts and len(parts) > 1 and piece.result.faults - {Fault.FAILED}:
             yield from self._in_parts(piece, parts, whole=False, size=len(piece.source) // 2)
         if piece.masked and piece.result.untranslated:

@@ -57,6 +57,11 @@ class Piece:
         return len(self._parts) > 1
 
     @property
+    def written(self) -> list[Term]:
+        """The terms whose targets the next request shows in the source."""
+        return [term for term in self.terms if term in self.substituted and term not in self.hidden]
+
+    @property
     def result(self) -> Candidate:
         """The whole line as it stands. With no usable reply, that is its source."""
         best = self.best or Candidate(self.source, ())

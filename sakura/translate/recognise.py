@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sakura.models.prompts import ChatFormat
-from sakura.translate.glossary import Glossary
+from sakura.translate.glossary import Glossary, as_written
 from sakura.types import Message, Term
 
 _ASK = re.compile(
@@ -37,13 +37,15 @@ class Request:
             Term(source.strip(), target.strip(), note) for source, target, note in _ENTRY.findall(self.entries)
         )
 
-    def prompt(self, text: str, *, all_terms: bool = True) -> str:
-        entries = self.entries
-        if not all_terms:
-            used = {term.source for term in self.glossary.matches(text)}
-            entries = _ENTRY.sub(lambda entry: entry[0] if entry[1].strip() in used else "", entries)
-            entries = entries or self.entries[-1:]  # An empty glossary is a blank line.
-        return self.render(self.head + entries + self.ask + text)
+    def prompt(self, text: str) -> str:
+        return self.render(self.head + self.entries + self.ask + text)
+
+    def reworded(self, text: str, written: Sequence[Term] = ()) -> str:
+        """For a retry: its glossary has only the terms that occur in `text`, or were `written` into it."""
+        terms = [*self.glossary.matches(text), *map(as_written, written)]
+        entries = "".join(f"{source}->{target}{note and ' #'}{note}\n" for source, target, note in terms)
+        entries += _ENTRY.sub("", self.entries)
+        return self.render(self.head + (entries or self.entries[-1:]) + self.ask + text)  # No terms: a blank line.
 
     def numbers(self) -> list[str]:
         """For each source line, its number as AiNiee writes it (`1.`, `2.1.`, `2.2.`), or "" if they have none."""

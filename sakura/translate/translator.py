@@ -11,12 +11,12 @@ from sakura.translate.attempt import TICK
 from sakura.translate.batching import batches, split_text
 from sakura.translate.checks import is_japanese
 from sakura.translate.codes import Codes
-from sakura.translate.glossary import Glossary
+from sakura.translate.glossary import Glossary, as_written
 from sakura.translate.mender import Mender
 from sakura.translate.pieces import Piece
 from sakura.translate.results import Draft, Line, Tally
 from sakura.translate.rules import Rules
-from sakura.types import Chunk, Sampling
+from sakura.types import Chunk, Sampling, Term
 
 _BREAK = re.compile(r"(\r\n?|[\n\x85\u2028\u2029])")
 _PROMPT_TOKENS = 128
@@ -110,9 +110,9 @@ class Translator:
                 layout.append(piece if is_japanese(piece.words) else part)
         return layout
 
-    def _prompt(self, session: Session, size: int, text: str, context: Sequence[str]) -> str:
+    def _prompt(self, session: Session, size: int, text: str, written: Sequence[Term], context: Sequence[str]) -> str:
         profile = session.model.profile
-        terms = self.glossary.matches(text) if profile.prompt.glossary else []
+        terms = [*self.glossary.matches(text), *map(as_written, written)] if profile.prompt.glossary else []
         history: list[str] = []
         room = size // 2
         for earlier in reversed(context):

@@ -39,8 +39,8 @@ def test_every_clients_prompt_is_recognised_and_can_be_asked_again(opening):
     request = in_messages([*history, Message("user", opening + TWO)], CHAT)
     assert request.source == TWO
     assert request.glossary.terms == ((Term("ソラ", "索拉", "人名"),) if TERMS in opening else ())
-    assert request.prompt("ソラ", all_terms=False) == CHAT.render([*history, Message("user", opening + "ソラ")])
-    assert TERMS not in request.prompt("雨", all_terms=False)
+    assert request.reworded("ソラ") == CHAT.render([*history, Message("user", opening + "ソラ")])
+    assert TERMS not in request.reworded("雨")
 
 
 @pytest.mark.parametrize("version", catalog.versions())

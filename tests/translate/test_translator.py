@@ -135,6 +135,7 @@ def test_a_missed_term_is_put_into_the_source():
     assert "ソラ->索拉 #人名" in backend.calls[0][0]
     assert "ルカ" not in backend.calls[0][0]
     assert sources(backend)[1] == "索拉の剣"
+    assert "索拉->索拉 #人名" in backend.calls[1][0]
 
 
 def test_a_term_that_the_model_will_not_even_copy_is_masked():
