@@ -3,7 +3,7 @@
 from flask import Flask
 from flask.json.provider import DefaultJSONProvider
 
-from sakura.api import jobs, library, routes
+from sakura.api import jobs, library, page, routes
 from sakura.api.auth import Credentials
 from sakura.api.bodies import MAX_BODY
 from sakura.api.library_switcher import Switcher
@@ -24,6 +24,7 @@ def create_app(
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY
     translator = routes.register(app, engine, settings, credentials)
     jobs.register(app, engine, settings, translator)
+    app.register_blueprint(page.routes())
     if switcher:
         app.register_blueprint(library.routes(switcher))
     return app

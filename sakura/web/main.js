@@ -1,0 +1,116 @@
+// The shell: the header, the banner that says what keeps the page from working, and the choice of view.
+
+import { askForKeyWith, hasKey, setKey } from "./shared/api.js";
+import { button, iconButton } from "./shared/controls.js";
+import { fill, h, redrawn } from "./shared/dom.js";
+import { icon } from "./shared/icons.js";
+import { askForKey } from "./shared/login.js";
+import { problem } from "./shared/notices.js";
+import { recall, remember } from "./shared/storage.js";
+import { onStatus, status, watchStatus } from "./shared/status.js";
+import { language, loadWords, t } from "./shared/words.js";
+import { glossariesView } from "./views/glossaries.js";
+import { libraryView } from "./views/library.js";
+import { modelView } from "./views/model.js";
+import { proofreadView } from "./views/proofread.js";
+import { translateView } from "./views/translate.js";
+
+// A view is a function from `{id, signal}` to its element. The signal aborts when the user leaves it.
+const VIEWS = {
+  translate: translateView,
+  library: libraryView,
+  proofread: proofreadView,
+  glossaries: glossariesView,
+  model: modelView,
+};
+
+const main = document.getElementById("view");
+const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
+let visit = new AbortController();
+
+function applyTheme() {
+  document.documentElement.dataset.theme = recall("theme") ?? (systemIsDark.matches ? "dark" : "light");
+}
+
+function switchTheme() {
+  const dark = document.documentElement.dataset.theme !== "dark";
+  remember("theme", dark === systemIsDark.matches ? null : dark ? "dark" : "light");
+  applyTheme();
+}
+
+async function switchLanguage() {
+  await loadWords(language === "zh" ? "en" : "zh");
+  remember("language", language);
+  show();
+  document.getElementById("language").focus();
+}
+
+function signOut() {
+  setKey(null);
+  location.reload();
+}
+
+function header(current, signal) {
+  const link = (name) =>
+    h("a", { href: `#/${name}`, "aria-current": name === current && "page" }, icon(name), t(`nav.${name}`));
+  const engine = h("a.engine-state", { href: "#/model" });
+  const leave = iconButton("leave", t("login.leave"), signOut);
+  onStatus(() => {
+    const state = status.error ? "offline" : (status.library?.engine.state ?? "unknown");
+    engine.dataset.state = state;
+    engine.textContent = t(`engine.${state}`);
+    leave.hidden = !hasKey();
+  }, signal);
+  const [otherName, otherTag] = language === "zh" ? ["English", "en"] : ["中文", "zh-Hans"];
+  return [
+    h("span.brand", h("img", { src: "web/icon.svg", alt: "" }), "Sakura"),
+    h("nav", { "aria-label": t("nav.label") }, Object.keys(VIEWS).map(link)),
+    h(
+      "div.header-tools",
+      engine,
+      button(otherName, switchLanguage, { kind: "quiet", id: "language", lang: otherTag }),
+      iconButton("theme", t("nav.theme"), switchTheme),
+      leave,
+    ),
+  ];
+}
+
+function watchBanner(current, signal) {
+  const draw = redrawn(document.getElementById("banner"), ({ error, state }) => {
+    if (error) return problem(status.error);
+    if (!state || state === "ready" || current === "model") return null;
+    return h("div.callout", h("p", t(`banner.${state}`)), h("a.button", { href: "#/model" }, t("banner.open")));
+  });
+  onStatus(() => draw({ error: status.error?.code, state: status.library?.engine.state }), signal);
+}
+
+function show() {
+  let [, name, id] = location.hash.split("/");
+  if (!Object.hasOwn(VIEWS, name)) {
+    name = ["none", "downloading", "failed"].includes(status.library?.engine.state) ? "model" : "translate";
+    history.replaceState(null, "", `#/${name}`);
+  }
+  visit.abort();
+  visit = new AbortController();
+  const { signal } = visit;
+  document.title = `${t(`nav.${name}`)} · Sakura`;
+  fill(document.getElementById("header"), header(name, signal));
+  watchBanner(name, signal);
+  fill(main, VIEWS[name]({ id: /^\w+$/.test(id ?? "") ? id : null, signal }));
+  main.scrollTop = 0;
+  main.focus({ preventScroll: true });
+}
+
+// A file that is dropped beside its target would otherwise replace the page.
+for (const type of ["dragover", "drop"]) {
+  addEventListener(type, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+}
+
+applyTheme();
+systemIsDark.addEventListener("change", applyTheme);
+await loadWords(recall("language") ?? (navigator.language.startsWith("zh") ? "zh" : "en"));
+fill(main);
+askForKeyWith(askForKey);
+await watchStatus();
+addEventListener("hashchange", show);
+show();

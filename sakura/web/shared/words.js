@@ -1,0 +1,40 @@
+// The page's words, in the chosen language.
+
+const TAGS = { en: "en", zh: "zh-Hans" };
+
+export let language = "en";
+let words = {};
+let numbers;
+
+export async function loadWords(wanted) {
+  const response = await fetch(`web/words/${wanted}.json`);
+  words = await response.json();
+  language = wanted;
+  numbers = new Intl.NumberFormat(TAGS[wanted], { maximumFractionDigits: 1 });
+  document.documentElement.lang = TAGS[wanted];
+}
+
+export const isWorded = (key) => Object.hasOwn(words, key);
+
+/** The words for `key`, with each `{name}` filled in. Of "one|many", `values.count` chooses. */
+export function t(key, values = {}) {
+  const [one, many = one] = (words[key] ?? key).split("|");
+  return (values.count === 1 ? one : many).replace(/\{(\w+)\}/g, (_, name) =>
+    typeof values[name] === "number" ? number(values[name]) : values[name],
+  );
+}
+
+export const number = (value) => numbers.format(value);
+
+export function size(bytes) {
+  return bytes >= 2 ** 30 ? `${number(bytes / 2 ** 30)} GB` : `${number(bytes / 2 ** 20)} MB`;
+}
+
+export function timeLeft(seconds) {
+  const minutes = Math.round(seconds / 60);
+  if (seconds < 60) return t("time.seconds");
+  if (minutes < 60) return t("time.minutes", { minutes });
+  return t("time.hours", { hours: Math.floor(minutes / 60), minutes: minutes % 60 });
+}
+
+export const joined = (...parts) => parts.filter(Boolean).join(" · ");

@@ -1,0 +1,65 @@
+// The released models and those in the model folder, to switch to or delete.
+
+import { button, iconButton } from "../shared/controls.js";
+import { confirmDeletion, dialog } from "../shared/dialog.js";
+import { h } from "../shared/dom.js";
+import { isWorded, joined, size, t } from "../shared/words.js";
+import { terms } from "./model-first-run.js";
+import { command, load } from "./model-task.js";
+
+function use(model, hasEngine) {
+  const needsEngine = !hasEngine && (model.repository || /\.gguf$/i.test(model.name));
+  if (model.on_disk && !needsEngine) return command("load", { name: model.name });
+  const sizeText = !model.on_disk && t("models.fetch.text", { size: size(model.size - model.downloaded) });
+  return dialog({
+    title: model.name,
+    body: [
+      sizeText && h("p", sizeText),
+      model.runs && h("p", t(`advice.${model.runs}`)),
+      h("p.muted", terms(model, hasEngine)),
+    ],
+    action: t("models.fetch"),
+    submit: () => load(model.name).then(() => true),
+  });
+}
+
+function remove({ name }) {
+  return confirmDeletion(t("delete.title", { name }), t("models.delete.text"), () => command("remove", { name }));
+}
+
+function row(model, { advised, hasEngine, busy }) {
+  const { name, purpose, runs, loaded, downloaded, on_disk: onDisk } = model;
+  const facts = joined(
+    isWorded(`purpose.${purpose}`) && t(`purpose.${purpose}`),
+    size(model.size),
+    runs && t(`runs.${runs}`),
+    onDisk ? t("models.onDisk") : downloaded && t("models.partial", { size: size(downloaded) }),
+  );
+  const label = onDisk ? t("models.use") : t("download");
+  const attributes = { disabled: busy || (runs === "no" && !onDisk), "aria-label": `${label} ${name}` };
+  return h(
+    "li",
+    h("div", h("strong", name), name === advised && h("span.chip.running", t("models.advised")), h("p.muted", facts)),
+    model.removable && !loaded && !busy && iconButton("remove", `${t("delete")} ${name}`, () => remove(model)),
+    loaded ? h("span.chip.ready", t("models.loaded")) : button(label, () => use(model, hasEngine), attributes),
+  );
+}
+
+export function modelTable(data) {
+  const title = h("header", h("h2", t("models.title")));
+  if (!data.canSwitch) return h("section.card.padded", title, h("p.muted", t("models.remote")));
+  const isNear = (model) => model.on_disk || model.downloaded > 0 || model.name === data.advised;
+  const list = (models) =>
+    h(
+      "ul.rows",
+      models.map((model) => row(model, data)),
+    );
+  const others = data.models.filter((model) => !isNear(model));
+  return h(
+    "section.card.padded",
+    title,
+    list(data.models.filter(isNear)),
+    h("details.others", h("summary", t("models.others", { count: others.length })), list(others)),
+    h("p.muted.small", t("models.folder"), " ", h("code", data.folder)),
+  );
+}

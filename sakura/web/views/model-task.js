@@ -1,0 +1,67 @@
+// The download or load that is under way, or why the last one failed.
+
+import { api } from "../shared/api.js";
+import { button } from "../shared/controls.js";
+import { h, redrawn } from "../shared/dom.js";
+import { detail } from "../shared/notices.js";
+import { refreshStatus } from "../shared/status.js";
+import { joined, size, t, timeLeft } from "../shared/words.js";
+
+const SPEED_SAMPLES = 10;
+
+export async function command(action, json) {
+  await api("POST", `v1/library/${action}`, { json });
+  await refreshStatus();
+}
+
+export const load = (name, mirror = false) => command("load", { name, download: true, mirror });
+
+function failure({ name, step, error }) {
+  const retry = button(t("job.retry"), () => (name === "llama.cpp" ? command("install") : load(name)));
+  const mirror = step === "download" && button(t("task.mirror"), () => load(name, true));
+  const words = [h("strong", name), h("p", t(`task.${step}.failed`)), detail(error)];
+  return h("div.problem", { role: "alert" }, words, h("div.actions", retry, mirror));
+}
+
+export function taskPanel() {
+  const element = h("div");
+  const progress = h("progress", { "aria-label": t("proofread.progress") });
+  const figures = h("p.muted");
+  let samples = [];
+
+  const draw = redrawn(element, (task) => {
+    samples = [];
+    if (task.state === "failed") return failure(task);
+    if (task.state !== "running") return null;
+    const stop = task.step !== "load" && button(t("job.pause"), () => command("cancel"));
+    return h("section.card.padded", h("header", h("h2", t(`task.${task.step}`, task)), stop), progress, figures);
+  });
+
+  function transferText(done, total) {
+    samples = [...samples.slice(-SPEED_SAMPLES), { done, at: performance.now() / 1000 }];
+    const speed = (done - samples[0].done) / (samples.at(-1).at - samples[0].at);
+    const moving = speed > 0;
+    return joined(
+      `${size(done)} / ${size(total)}`,
+      moving && `${size(speed)}/s`,
+      moving && timeLeft((total - done) / speed),
+    );
+  }
+
+  function show(task) {
+    const { done, total, ...rest } = task ?? {};
+    draw(rest);
+    if (total) progress.value = done / total;
+    else progress.removeAttribute("value");
+    figures.textContent = total
+      ? transferText(done, total)
+      : rest.step === "load"
+        ? t("task.patience")
+        : t("task.connecting");
+    if (task?.state === "running" && task.name !== announced) element.scrollIntoView({ block: "nearest" });
+    announced = task?.state === "running" ? task.name : null;
+  }
+
+  let announced = null;
+  return { element, show };
+}
