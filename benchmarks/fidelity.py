@@ -98,7 +98,7 @@ def score(work: Sequence[Batch], glossary: Glossary, outcome: Sequence[tuple[Res
                 count.update(terms=1, obeyed=obeyed(term, result.lines[index] if even else text))
     rows = {
         "Right line count": f"{count['even'] / len(work):.1%}",
-        "Loops without a warning": str(count["silent"]),
+        "Loops without a warning": f"{count['silent']:d}",
         "Tokens thrown away": f"{count['discarded']:,}",
         "Tokens generated": f"{count['tokens']:,}",
         "Requests": f"{count['requests']:,}",
