@@ -55,8 +55,9 @@ class Engine:
         if self.paced:
             self.prompts.append(prompt)
         started = time.monotonic()
-        for step, start in enumerate(range(0, len(reply), CHUNK), 1):
-            text = reply[start : start + CHUNK]
+        size = CHUNK if self.paced else len(reply)  # As from any engine that is ahead of its reader.
+        for step, start in enumerate(range(0, len(reply), size), 1):
+            text = reply[start : start + size]
             if self.paced:
                 time.sleep(max(started + step * STEP - time.monotonic(), 0))
                 self.chunks.append((time.monotonic(), len(text)))

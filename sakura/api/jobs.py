@@ -16,13 +16,12 @@ from sakura.api.bodies import json_body, operation, query_string
 from sakura.api.jobs_desk import Desk, Strict, attachment, upload_body, uploaded
 from sakura.formats import MAX_FILE_BYTES, SUFFIXES, open_document
 from sakura.infers.supervisor import Supervisor
-from sakura.jobs import editions, records, staleness
+from sakura.jobs import editions, memory, records, staleness
 from sakura.jobs.export import render
-from sakura.jobs.memory import model_key
 from sakura.jobs.recipe import Recipe
 from sakura.settings import Settings
 from sakura.settings.files import Encoding
-from sakura.translate import Rules, Translator
+from sakura.translate import Translator
 
 
 class NewEdition(Strict):
@@ -31,7 +30,6 @@ class NewEdition(Strict):
 
 class NewJob(NewEdition):
     glossary: str | None = Field(None, description="The id of a named glossary.")
-    rules: str | None = Field(None, description="The text of a rules file, in place of the server's.")
     translate_title: bool | None = Field(None, description="Whether the book's own title is translated.")
     paused: bool = Field(False, description="Wait for `resume`, as when names are to be reviewed first.")
 
@@ -42,6 +40,10 @@ class JobChange(Strict):
 
 class Outdated(Strict):
     other_models: bool = Field(False, description="Also what any model but the loaded one translated.")
+
+
+class Deletion(Strict):
+    forget: bool = Field(False, description="Take its lines out of translation memory too.")
 
 
 class Download(Strict):
@@ -69,8 +71,6 @@ def _job_routes(desk: Desk) -> Blueprint:
         with desk.parsing:
             name, data, form = uploaded(NewJob, MAX_FILE_BYTES)
             chosen: dict[str, Any] = form.model_dump(include={"encoding", "translate_title"}, exclude_none=True)
-            if form.rules:
-                chosen["rules"] = Rules.parse(form.rules)
             recipe = replace(desk.recipe, **chosen)
             document = open_document({name: data}, recipe.encoding)
             with store.writing() as db:
@@ -129,9 +129,12 @@ def _job_routes(desk: Desk) -> Blueprint:
         return attachment(path.stem + form + path.suffix, data)
 
     @blueprint.delete("/<job>")
-    def delete(job: str) -> ResponseReturnValue:
+    @query_string(Deletion)
+    def delete(job: str, query: Deletion) -> ResponseReturnValue:
         """Delete a job, with its source and its edits."""
         with store.writing() as db:
+            if query.forget:
+                memory.forget_job(db, job)
             records.delete(db, job)
         return "", 204
 
@@ -143,7 +146,7 @@ def _control_routes(desk: Desk) -> Blueprint:
     store = desk.store
 
     def loaded_model(wanted: Outdated) -> str | None:
-        return model_key(desk.engine.model) if wanted.other_models else None
+        return memory.model_key(desk.engine.model) if wanted.other_models else None
 
     @blueprint.post("/pause")
     def pause(job: str) -> ResponseReturnValue:

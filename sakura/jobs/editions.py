@@ -1,5 +1,6 @@
 """Put a document in the store: as a new job, or as a new edition of one, which keeps its work."""
 
+import json
 import time
 from collections.abc import Mapping
 from hashlib import sha256
@@ -23,7 +24,7 @@ def save(db: Database, job: str, files: Mapping[str, bytes], document: Document,
         "VALUES (:job, '', '', '', 0, 0, 'paused', :now, :now, '')",
         {"job": job, "now": time.time()},
     ).rowcount
-    db.execute("UPDATE jobs SET recipe = ? WHERE id = ?", [stored, job])
+    db.execute("UPDATE jobs SET recipe = ?, codes = ? WHERE id = ?", [stored, json.dumps(document.protect), job])
     _read_in(db, job, files, document, (_earlier_copy(db, set(texts)) if created else None) or job)
     _mark_titles(db, job, recipe)
     records.revise(db, job)

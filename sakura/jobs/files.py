@@ -86,6 +86,8 @@ class FileQueue:
         self._waiting: deque[Target] = deque()
         self._open: dict[str, _Open] = {}
         self._sizes: dict[Path, int] = {}
+        self._parsed: dict[Target, tuple[dict[str, bytes], Document]] = {}
+        """The first source alone: the others are read again in their turn, so that a shelf need not fit in memory."""
         self._contested: set[Path] = set()
         self._speed: Speed | None = None
 
@@ -108,7 +110,9 @@ class FileQueue:
     def _admit(self, target: Target) -> None:
         if target.problem:
             raise FileError(target.problem)
-        _, document = sources.read(target.source, self._order.recipe.encoding)
+        files, document = sources.read(target.source, self._order.recipe.encoding)
+        if not self._waiting:
+            self._parsed[target] = files, document
         self._sizes[target.source] = sum(len(segment.text) for segment in document.segments)
         self._waiting.append(target)
 
@@ -140,7 +144,8 @@ class FileQueue:
             yield result
 
     def _enter(self, job: str, target: Target, claim: BaseFileLock) -> None:
-        files, document = sources.read(target.source, self._order.recipe.encoding)
+        parsed = self._parsed.pop(target, None)
+        files, document = parsed or sources.read(target.source, self._order.recipe.encoding)
         model = self._standby.model if self._standby.named or self._order.fresh else None
         read_back(self._store, job, target.output)
         with self._store.writing() as db:
@@ -155,7 +160,7 @@ class FileQueue:
         """Start a run, or give the result at once if the store has it all."""
         with self._store.reading() as db:
             model = self._standby.model if records.get(db, job).pending else None
-        run = Run(self._store, job, model, self._order.translator, self._open[job].document.protect)
+        run = Run(self._store, job, model, self._order.translator)
         if run.outcome:
             return self._deliver(job)
         self._crew.add(run, self._standby.loaded())

@@ -56,11 +56,13 @@ def rename(db: Database, glossary: str, name: str) -> None:
 def set_terms(db: Database, glossary: str, entries: Iterable[Term]) -> None:
     """Of two entries for one source, the later takes the place of the earlier."""
     get(db, glossary)
-    unique = {term.source: term for term in entries}
+    unique = list({term.source: term for term in entries}.values())
+    if unique == terms(db, glossary):
+        return
     db.execute("DELETE FROM terms WHERE glossary = ?", [glossary])
     db.executemany(
         "INSERT INTO terms (glossary, position, source, target, note) VALUES (?, ?, ?, ?, ?)",
-        [(glossary, position, *term) for position, term in enumerate(unique.values())],
+        [(glossary, position, *term) for position, term in enumerate(unique)],
     )
     db.execute("UPDATE glossaries SET updated = ? WHERE id = ?", [time.time(), glossary])
     # A job that is running takes up the new terms at once.

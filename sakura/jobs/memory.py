@@ -54,5 +54,10 @@ def remember(db: Database, answers: Iterable[tuple[Question, Answer]]) -> None:
     )
 
 
+def forget_job(db: Database, job: str) -> None:
+    """All that any model has said to the job's texts."""
+    db.execute("DELETE FROM memory WHERE source IN (SELECT source FROM segments WHERE job = ?)", [job])
+
+
 def forget(db: Database, questions: Iterable[Question]) -> None:
     db.executemany("DELETE FROM memory WHERE key = ?", ([question.key] for question in questions))

@@ -1,5 +1,6 @@
 """A job's row: its state, its progress and its recipe."""
 
+import json
 import sqlite3
 import time
 from dataclasses import dataclass
@@ -61,6 +62,10 @@ def recipe(db: Database, job: str) -> Recipe:
     """The job's recipe, with its named glossary as that stands now."""
     found = row(db, job)
     return Recipe.from_json(found["recipe"]).adding(glossaries.terms(db, found["glossary"]))
+
+
+def codes(db: Database, job: str) -> list[str]:
+    return list(json.loads(row(db, job)["codes"]))
 
 
 def files(db: Database, job: str) -> dict[str, bytes]:

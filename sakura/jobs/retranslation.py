@@ -5,7 +5,6 @@ from dataclasses import replace
 from sakura.errors import GenerationFailed
 from sakura.infers.session import Session
 from sakura.jobs import memory, records, segments
-from sakura.jobs.export import stored_document
 from sakura.jobs.memory import Answer, Question
 from sakura.jobs.store import NotFound, Store
 from sakura.jobs.worklist import CONTEXT, settled_texts, with_speakers
@@ -14,15 +13,14 @@ from sakura.translate import Translator
 
 def retranslate(store: Store, session: Session, base: Translator, job: str, position: int) -> segments.Segment:
     """The new translation replaces the model's last, in memory too. The user's edit, if any, stays on top."""
-    protect = stored_document(store, job).protect
     with store.reading() as db:
-        segment, recipe = segments.get(db, job, position), records.recipe(db, job)
+        segment, recipe, codes = segments.get(db, job, position), records.recipe(db, job), records.codes(db, job)
         context = [text for text in settled_texts(db, job, position - CONTEXT, position) if text]
         glossary = with_speakers(db, job, recipe.glossary) if segment.kind != "name" else recipe.glossary
     # The recommended sampling is nearly greedy, and would mostly say the same again.
     usual = session.model.profile.sampling
     sampling = replace(usual, temperature=max(usual.temperature, 0.7), top_p=max(usual.top_p, 0.9))
-    (line,) = replace(recipe.translator(base, protect), glossary=glossary).translate(
+    (line,) = replace(recipe.translator(base, codes), glossary=glossary).translate(
         session, [segment.source], context=context, speakers=[segment.speaker], sampling=sampling
     )
     if line.untranslated:

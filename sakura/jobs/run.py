@@ -29,18 +29,18 @@ class Run:
     Names go first, so that the text can be told how they came out.
     """
 
-    def __init__(self, store: Store, job: str, model: str | None, base: Translator, protect: Sequence[str]) -> None:
+    def __init__(self, store: Store, job: str, model: str | None, base: Translator) -> None:
         self.job = job
         self.outcome: Outcome | None = None
         self.error: Exception | None = None
         self._store = store
         with store.writing() as db:
             self._revision = records.row(db, job)["revision"]
-            work = Worklist(db, job, model)
+            work, codes = Worklist(db, job, model), records.codes(db, job)
             if not work.units:
                 self._finish(db)
         self._recipe = work.recipe
-        self._translator = work.recipe.translator(base, protect)
+        self._translator = work.recipe.translator(base, codes)
         names = [unit for unit in work.units if unit.kind == "name"]
         self._stages = deque(filter(None, [names, [unit for unit in work.units if unit.kind != "name"]]))
         self.characters_left = sum(unit.characters for unit in work.units)

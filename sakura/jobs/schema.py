@@ -26,6 +26,7 @@ _FORMAT_1 = (
         name       TEXT NOT NULL,
         format     TEXT NOT NULL,
         edition    TEXT NOT NULL,  -- A digest of the files, and of the segments read from them.
+        codes      TEXT NOT NULL DEFAULT '[]',  -- JSON: patterns for the format's own control codes.
         segments   INTEGER NOT NULL,
         characters INTEGER NOT NULL,
         glossary   TEXT REFERENCES glossaries ON DELETE SET NULL,

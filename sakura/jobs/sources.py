@@ -77,9 +77,12 @@ def _expand(
     beside = whole.parent / (whole.name + _MARK) if path.name in ("", "..") else path.parent / (path.name + _MARK)
     folder = (output / whole.name if several else output) if output else beside
     try:
-        files = [file for file in files_in(path, [folder, *others]) if not is_output(file)]
+        found = list(files_in(path, [folder, *others]))
     except FileError as error:
         return [Target(path, folder, str(error))]
+    files = [file for file in found if not is_output(file)]
+    if len(files) < len(found):
+        log.info("%s: passing over %d earlier translations", path, len(found) - len(files))
     if not files:
         return [
             Target(path, folder, f"{path} holds no file to translate. `sakura translate --help` lists the formats.")

@@ -10,7 +10,6 @@ from sakura.errors import EngineDown, SakuraError
 from sakura.infers.supervisor import State, Supervisor
 from sakura.jobs import records
 from sakura.jobs.crew import Crew
-from sakura.jobs.export import stored_document
 from sakura.jobs.memory import model_key
 from sakura.jobs.run import Run
 from sakura.jobs.store import NotFound, Store, StoreError
@@ -83,8 +82,7 @@ class Worker:
 
     def _start(self, job: str) -> None:
         try:
-            protect = stored_document(self._store, job).protect
-            run = Run(self._store, job, model_key(self._engine.model), self._translator, protect)
+            run = Run(self._store, job, model_key(self._engine.model), self._translator)
         except StoreError:
             raise
         except Exception as error:

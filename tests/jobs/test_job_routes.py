@@ -199,9 +199,17 @@ def test_a_speaker_is_spelt_the_same_in_tags_and_text():
         ]
 
 
-def test_upload_options_are_honoured():
-    with serving(model()) as api:
-        job = api.translated("第一話①だ\n".encode("cp932"), encoding="cp932", rules="after 話 => 话")
+def test_a_deleted_jobs_lines_stay_in_memory_unless_they_are_to_be_forgotten():
+    backend = model()
+    with serving(backend) as api:
+        for query, requests in (("", 1), ("?forget=true", 1), ("", 2)):
+            api("DELETE", f"jobs/{api.translated(book(3))}{query}", 204)
+            assert len(backend.calls) == requests
+
+
+def test_the_uploads_options_and_the_servers_rules_are_honoured(tmp_path, write):
+    with serving(model(), rules=write(tmp_path / "rules.txt", ["after 話 => 话"])) as api:
+        job = api.translated("第一話①だ\n".encode("cp932"), encoding="cp932")
         assert api.download(job) == chinese("第一话①だ\n")
 
 
@@ -213,7 +221,6 @@ def test_upload_options_are_honoured():
         ("book.txt", {"encoding": "klingon"}, 400, "encoding"),
         ("book.txt", {"glossary": "none"}, 404, "no glossary"),
         ("book.txt", {"glosary": "x"}, 400, "glosary"),
-        ("book.txt", {"rules": "nonsense"}, 422, "Line 1"),
     ],
 )
 def test_a_bad_upload_names_its_cause_and_leaves_no_job(name, fields, status, words):
