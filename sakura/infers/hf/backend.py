@@ -19,6 +19,7 @@ from sakura.infers.hf.plain.loading import load_model
 from sakura.infers.hf.plain.runner import PlainRunner
 from sakura.infers.hf.request import Request
 from sakura.infers.hf.text import Decode
+from sakura.infers.hf.tuned.support import Untunable, require_machine, require_model
 from sakura.infers.tokens import default_context, encode, end_token_ids
 from sakura.models.identity import Model
 from sakura.settings import Settings
@@ -53,8 +54,8 @@ class TransformersBackend:
             ) from error
         except Exception as error:
             log.debug("Loading failed", exc_info=True)
-            reason = " ".join(str(error).split())[:400] or repr(error)
-            raise SetupError(f"transformers {transformers.__version__} cannot load {model.name}: {reason}") from error
+            version = transformers.__version__
+            raise SetupError(f"transformers {version} cannot load {model.name}: {_summary(error)}") from error
         self.slots = runner.limits.slots
         self.context: int | None = min(context, runner.limits.cache_tokens)
         self._context: int = self.context
@@ -96,8 +97,27 @@ def _open_runner(checkpoint: Checkpoint, config: Any, settings: Settings, model:
     device = best_device()
     dtype = choose_dtype(settings.dtype, model, device)
     log.info("Running on %s in %s", device, str(dtype).removeprefix("torch."))
+    if device.type == "cuda" and not settings.enforce_eager:
+        try:
+            require_model(config, model.quantization, dtype)
+            require_machine(device)
+            from sakura.infers.hf.tuned.loading import load_runner
+
+            return load_runner(checkpoint, config, settings, device, dtype, context)
+        except SakuraError:
+            raise
+        except Exception as error:
+            # Triton builds its launchers with a C compiler, and may not know the newest GPU or the oldest driver.
+            log.debug("The tuned GPU path failed to start", exc_info=True)
+            reason = str(error) if isinstance(error, Untunable) else f"it failed to start ({_summary(error)})"
+            log.warning("The tuned GPU path is off because %s. The plain path is several times slower.", reason)
+        gc.collect()
     loaded = load_model(checkpoint, config, settings, device, dtype)
     return PlainRunner(loaded, context, settings.max_concurrency, settings.gpu_memory_utilization)
+
+
+def _summary(error: Exception) -> str:
+    return " ".join(str(error).split())[:400] or repr(error)
 
 
 def _decoder(tokenizer: Any) -> Decode:

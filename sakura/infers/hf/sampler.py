@@ -44,7 +44,7 @@ def sample(logits: Tensor, request: Request) -> Sample:
 def logprobs(logits: Tensor, picked: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """For each row, the log probabilities and the ids of the picked token and then of the `count` likeliest."""
     values = logits.log_softmax(-1, dtype=torch.float32)
-    tokens = torch.cat([picked[:, None].long(), values.topk(min(count, values.shape[1])).indices], 1)
+    tokens = torch.cat([picked[:, None].long().clamp(min=0), values.topk(min(count, values.shape[1])).indices], 1)
     return values.gather(1, tokens), tokens
 
 

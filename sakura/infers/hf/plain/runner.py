@@ -57,6 +57,7 @@ class PlainRunner:
         self._arguments = set(inspect.signature(model.forward).parameters)
         self._cache_name = next((name for name in _CACHE_NAMES if name in self._arguments), "past_key_values")
         self._batches: dict[Request, _Batch] = {}
+        torch.backends.cuda.enable_cudnn_sdp(False)  # It plans anew for every shape, and no two steps have the same.
         with torch.inference_mode():
             probe = model(input_ids=torch.zeros(1, 1, dtype=torch.long, device=self._device), use_cache=True)
         cache = probe[self._cache_name]

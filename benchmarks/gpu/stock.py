@@ -1,0 +1,21 @@
+"""Print the tokens a second of transformers' own `generate()`, which serves one request at a time."""
+
+import sys
+import time
+from pathlib import Path
+
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from benchmarks.gpu.work import REPLY_TOKENS, SAMPLING, prompt
+
+if __name__ == "__main__":
+    folder, device = Path(sys.argv[1]), "cuda" if torch.cuda.is_available() else "cpu"
+    model = AutoModelForCausalLM.from_pretrained(folder, device_map=device)
+    inputs = AutoTokenizer.from_pretrained(folder)(prompt(folder), return_tensors="pt").to(device)
+    # cuDNN's attention plans anew for every length, so without this a first request would be slower than later ones.
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    for tokens in (8, REPLY_TOKENS):
+        started = time.perf_counter()
+        model.generate(**inputs, **SAMPLING, do_sample=True, min_new_tokens=tokens, max_new_tokens=tokens).tolist()
+    print(REPLY_TOKENS / (time.perf_counter() - started))

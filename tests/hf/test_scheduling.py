@@ -1,0 +1,157 @@
+"""The scheduler, the engine and the tuned path's bookkeeping, over an imitation of the GPU that needs no model."""
+
+import threading
+from contextlib import closing
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sakura.errors import EngineDown, GenerationFailed
+from sakura.infers.hf.engine import Engine
+from sakura.infers.hf.request import Sample
+from sakura.infers.hf.scheduler import Limits, Scheduler
+from sakura.infers.hf.tuned.inputs import LAST_PICKED, PICK_FIELDS, TILE_FIELDS, TOKEN_FIELDS, Allocator
+from sakura.types import Chunk
+from tests.hf.agreement import new_request, run
+from tests.support.scripted import wait_until
+
+
+def next_token(tokens):
+    return hash(tuple(tokens)) % 9000
+
+
+def alone(request):
+    tokens = request.tokens[: request.prompt_length]
+    while len(tokens) < len(request.tokens):
+        tokens.append(next_token(tokens))
+    return tokens
+
+
+def split(numbers, fields):
+    return [numbers[start : start + fields] for start in range(0, len(numbers), fields)]
+
+
+class Imitation:
+    """Does with a step's rows what the kernels do. A token depends on every cell that its request has cached."""
+
+    def __init__(self, limits, overlaps=True):
+        self.limits, self.overlaps = limits, overlaps
+        self.allocator = Allocator(limits)
+        self.release = self.allocator.release
+        self.cache, self.cells, self.picked = {}, {}, {}
+        self.steps = []
+
+    def launch(self, step):
+        self.steps.append(step)
+        rows = self.allocator.describe(step, tile_tokens=3)
+        tokens = split(rows.tokens, TOKEN_FIELDS)
+        assert 0 < len(tokens) <= self.limits.step_tokens
+        for token, position, slot, cell, _ in tokens:
+            assert 1 <= slot <= self.limits.slots and 1 <= cell <= self.limits.cache_tokens
+            self.cells[slot, position] = cell
+            self.cache[cell] = self.picked[slot] if token == LAST_PICKED else token
+        tiled = [(row + i, at + i, slot) for slot, row, n, at in split(rows.tiles, TILE_FIELDS) for i in range(n)]
+        assert tiled == [(row, fields[1], fields[2]) for row, fields in enumerate(tokens)]
+        samples = []
+        for row, slot, length, *_ in split(rows.picks, PICK_FIELDS):
+            assert list(tokens[row][1:3]) == [length - 1, slot]
+            self.picked[slot] = next_token([self.cache[self.cells[slot, at]] for at in range(length)])
+            samples.append(Sample(self.picked[slot]))
+        results = list(zip([work.request for work in step if work.samples], samples, strict=True))
+        return lambda: results
+
+
+@settings(max_examples=150, deadline=None)
+@given(
+    st.lists(st.tuples(st.integers(0, 20), st.integers(1, 40), st.integers(1, 80), st.integers(0, 200)), max_size=8),
+    st.integers(1, 6),
+    st.integers(1, 30),
+    st.integers(120, 300),
+    st.booleans(),
+)
+def test_each_reply_is_what_it_would_be_alone(jobs, slots, extra, cache_tokens, overlaps):
+    runner = Imitation(Limits(slots, slots + extra, cache_tokens), overlaps)
+    requests = [new_request(prompt, seed, max_tokens=reply) for seed, (_, prompt, reply, _) in enumerate(jobs)]
+    cancels = [(job[3], request) for job, request in zip(jobs, requests, strict=True) if job[3] < 60]
+    run(runner, [(job[0], request) for job, request in zip(jobs, requests, strict=True)], cancels=cancels)
+    for (_, prompt, reply, cancelled_at), request in zip(jobs, requests, strict=True):
+        assert request.tokens == alone(request)
+        assert cancelled_at < 60 or len(request.tokens) == prompt + reply
+    assert sorted(runner.allocator._cells) == list(range(1, cache_tokens + 1))
+    assert len(runner.allocator._slots) == slots
+
+
+def test_a_long_prompt_does_not_stall_running_replies():
+    runner = Imitation(Limits(4, 16, 1000))
+    running, long = new_request(3, max_tokens=30), new_request(150, max_tokens=1)
+    run(runner, [(0, running), (2, long)])
+    reading = [step for step in runner.steps if any(work.request is long for work in step)]
+    assert len(reading) == 10
+    assert all(step[0].request is running and step[0].samples for step in reading)
+
+
+def test_the_youngest_gives_way_when_the_cache_runs_full():
+    runner = Imitation(Limits(4, 64, 110))
+    old, young = new_request(5, 1, max_tokens=100), new_request(5, 2, max_tokens=100)
+    run(runner, [(0, old), (0, young)])
+    assert [work.request for step in runner.steps for work in step if work.start == 0] == [old, young, young]
+    assert len(young.tokens) == 105 and young.tokens == alone(young)
+
+
+def test_a_cancelled_request_leaves_its_slot_at_the_next_step():
+    released = []
+    scheduler = Scheduler(Limits(1, 16, 100), released.append)
+    first, never, second = (new_request(4, seed) for seed in range(3))
+    scheduler.waiting += [first, never, second]
+    assert [work.request for work in scheduler.plan()] == [first]
+    first.done = never.done = True
+    assert [work.request for work in scheduler.plan()] == [second]
+    assert released == [first]
+
+
+def read(request):
+    return Chunk.join(list(request.mailbox.read()))
+
+
+@pytest.mark.parametrize("overlaps", [False, True])
+def test_the_engine_answers_every_request_and_then_rests(overlaps):
+    runner = Imitation(Limits(3, 16, 200), overlaps)
+    with closing(Engine(runner)) as engine:
+        requests = [new_request(10, seed, max_tokens=seed + 1) for seed in range(8)]
+        for request in requests:
+            engine.submit(request)
+        assert [(reply.tokens, reply.finish) for reply in map(read, requests)] == [(n, "length") for n in range(1, 9)]
+        assert all(request.tokens == alone(request) for request in requests)
+        wait_until(lambda: not runner.allocator._seats)
+
+
+def test_a_runner_that_breaks_ends_every_request_with_the_cause():
+    runner, may_break = Imitation(Limits(1, 16, 200)), threading.Event()
+
+    def launch(step):
+        may_break.wait()
+        raise RuntimeError("CUDA error: the GPU has fallen off the bus")
+
+    runner.launch = launch
+    with closing(Engine(runner)) as engine:
+        requests = [new_request(4), new_request(4)]
+        for request in requests:
+            engine.submit(request)
+        may_break.set()
+        for request in requests:
+            with pytest.raises(EngineDown, match="off the bus"):
+                read(request)
+        with pytest.raises(EngineDown, match="off the bus"):
+            engine.submit(new_request(4))
+
+
+def test_a_token_that_cannot_be_decoded_fails_its_request_alone():
+    with closing(Engine(Imitation(Limits(2, 16, 200)))) as engine:
+        bad, good = new_request(4, max_tokens=5), new_request(4, max_tokens=5)
+        bad._text._decode = lambda tokens: 1 / 0
+        engine.submit(bad)
+        engine.submit(good)
+        with pytest.raises(GenerationFailed):
+            read(bad)
+        assert read(good).tokens == 5

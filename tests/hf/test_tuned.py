@@ -1,0 +1,168 @@
+"""The tuned path on a GPU, against stock transformers."""
+
+import copy
+import logging
+
+import pytest
+import torch
+import transformers
+
+from sakura.errors import SetupError
+from sakura.infers.hf.checkpoint import Checkpoint
+from sakura.types import Sampling
+from tests.hf.agreement import changing_batch, new_request, reference_logprobs, run, worst_error
+from tests.hf.tiny import FORMATS, backend, complete, complete_all, identify, translation_prompt, write_model
+
+pytestmark = pytest.mark.gpu
+
+SHAPES = {
+    "qwen2": {"hidden_size": 896, "num_attention_heads": 7, "num_key_value_heads": 1, "intermediate_size": 1152},
+    "qwen3": {"hidden_size": 640, "num_attention_heads": 8, "num_key_value_heads": 2, "intermediate_size": 1152},
+}
+CASES = [
+    (model_type, name, dtype)
+    for model_type in SHAPES
+    for name in FORMATS
+    for dtype in ("float16", "bfloat16")
+    if (name, dtype) != ("gptq-8bit", "bfloat16")
+]
+
+
+def tuned_runner(folder, dtype="float16", slots=8, context=1024, cache_tokens=8192, step_tokens=384, frugal=False):
+    from sakura.infers.hf.tuned.qwen import Qwen
+    from sakura.infers.hf.tuned.runner import TunedRunner
+
+    config, device = transformers.AutoConfig.from_pretrained(folder), torch.device("cuda", 0)
+    model = Qwen(Checkpoint(folder, identify(folder)[1]), config, device, getattr(torch, dtype), context, frugal)
+    runner = TunedRunner(model, slots, step_tokens, context)
+    runner.rehearse()
+    runner.start(cache_tokens)
+    runner._state.cache.fill_(float("nan"))  # Any read of a cell that was never written shows.
+    return runner
+
+
+def assert_within_rounding(samples, reference, dtype="float16"):
+    """No further from the float32 model than twice what stock transformers is in the same 16-bit type."""
+    reference = reference.cuda()
+    stock = copy.deepcopy(reference).to(getattr(torch, dtype))
+    stock.model.rotary_emb = reference.model.rotary_emb
+    gaps = [reference_logprobs(stock, one) - reference_logprobs(reference, one) for one in samples if samples[one]]
+    error, rounding = worst_error(samples, reference), max(float(gap.abs().max()) for gap in gaps)
+    print(f"log probabilities differ by {error:.4f}; stock transformers' by {rounding:.4f}")
+    assert error < 2 * rounding
+
+
+def random_model(folder, model_type="qwen2", name="gptq", **changes):
+    return write_model(folder, model_type, FORMATS[name], head_dim=128, **SHAPES[model_type] | changes)
+
+
+@pytest.mark.parametrize(("model_type", "name", "dtype"), CASES)
+def test_random_weights_agree(tmp_path, model_type, name, dtype):
+    reference = random_model(tmp_path, model_type, name)
+    samples = changing_batch(tuned_runner(tmp_path, dtype), lengths=(37, 1, 700, 9, 70, 130, 5, 200, 2, 33))
+    assert_within_rounding(samples, reference, dtype)
+
+
+@pytest.mark.parametrize("form", ["gptq_model", "awq_model", "unquantized_model"])
+def test_the_stand_in_agrees(request, form, unquantized_model):
+    reference = transformers.AutoModelForCausalLM.from_pretrained(unquantized_model, dtype=torch.float32)
+    assert_within_rounding(changing_batch(tuned_runner(request.getfixturevalue(form))), reference)
+
+
+def test_every_batch_size_agrees(tmp_path):
+    reference = random_model(tmp_path)
+    runner = tuned_runner(tmp_path, slots=300, context=512, cache_tokens=60_000, step_tokens=1024, frugal=True)
+    requests = [new_request(3 + index % 40, index, max_tokens=12 + index // 3, logprobs=3) for index in range(300)]
+    samples = run(runner, [(0, request) for request in requests])
+    assert_within_rounding({request: samples[request] for request in requests[::-13]}, reference)
+
+
+@pytest.mark.parametrize("card", [((7, 5), 30, 64 * 1024), ((8, 6), 28, 99 * 1024)], ids=["rtx-2060", "rtx-3060"])
+def test_the_tilings_of_other_cards_agree(tmp_path, monkeypatch, card):
+    from sakura.infers.hf.tuned import runner
+    from sakura.infers.hf.tuned.kernels import attention, launch, linear
+
+    for module in (attention, launch, linear, runner):
+        monkeypatch.setattr(module, "gpu", lambda device: launch.Gpu(*card))
+    reference = random_model(tmp_path)
+    assert_within_rounding(changing_batch(tuned_runner(tmp_path)), reference)
+
+
+def test_scaled_rotary_positions_agree(tmp_path):
+    scaling = {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 512, "rope_theta": 1e6}
+    reference = random_model(tmp_path, rope_parameters=scaling)
+    assert_within_rounding(changing_batch(tuned_runner(tmp_path)), reference)
+
+
+def test_a_cache_that_runs_full(tmp_path):
+    reference = random_model(tmp_path)
+    runner = tuned_runner(tmp_path, cache_tokens=260)
+    released = []
+    runner.release = lambda request, release=runner.release: (released.append(request.done), release(request))
+    samples = changing_batch(runner, lengths=(10, 30, 12, 9, 20, 25), reply=120)
+    assert False in released, "no request was evicted"
+    assert [len(picked) >= 120 for picked in samples.values()] == [False] + [True] * 5
+    assert_within_rounding(samples, reference)
+
+
+def test_penalties_are_each_requests_own_and_survive_eviction(tmp_path):
+    from sakura.infers.hf.sampler import _penalized
+
+    reference = random_model(tmp_path).cuda()
+    penalties = [{}, {"frequency_penalty": -0.3}, {"presence_penalty": -2.0}, {"repetition_penalty": 0.6}]
+    penalties += [{"frequency_penalty": 1.0, "repetition_penalty": 1.5}, {"frequency_penalty": -0.1}]
+    requests = [new_request(30, seed, max_tokens=90, temperature=0, **one) for seed, one in enumerate(penalties)]
+    run(tuned_runner(tmp_path, slots=4, cache_tokens=300), [(0, request) for request in requests])
+    for request in requests:
+        tokens = request.tokens
+        with torch.no_grad():
+            logits = reference(torch.tensor([tokens], device="cuda")).logits[0].cpu()
+        for position in range(30, 120):
+            request.tokens = tokens[:position]
+            scores = _penalized(logits[position - 1], request)
+            assert scores.max() - scores[tokens[position]] < 0.05
+
+
+def test_the_backend_translates_and_frees_its_memory(gptq_model, caplog):
+    caplog.set_level(logging.INFO)
+    cat = translation_prompt("私は猫が好きです。")
+    with backend(gptq_model, max_concurrency=16, max_model_len=2048) as engine:
+        assert "Tuned GPU path" in caplog.text
+        held = torch.cuda.memory_allocated()
+        for _ in range(40):  # More than there are slots, so each must have been freed.
+            stream = engine.stream(cat, Sampling(ignore_eos=True))
+            next(stream)
+            stream.close()
+        replies = complete_all(
+            engine, [(cat, {}), (cat, {"temperature": 0.1, "top_p": 0.3}), (cat, {"stop": ("猫",)})] * 9
+        )
+        assert [reply.text for reply in replies] == ["我喜欢猫。", "我喜欢猫。", "我喜欢"] * 9
+        wild = [complete(engine, cat, temperature=2.0, seed=seed, ignore_eos=True).text for seed in (1, 1, 2)]
+        assert wild[0] == wild[1] != wild[2]
+    assert torch.cuda.memory_allocated() < held - 200 * 2**20
+
+
+@pytest.mark.parametrize("flags", [{"enforce_eager": True}, {"dtype": "float32"}])
+def test_the_plain_path_can_be_asked_for(gptq_model, caplog, flags):
+    caplog.set_level(logging.INFO)
+    with backend(gptq_model, **flags) as engine:
+        assert complete(engine, translation_prompt("私は猫が好きです。")).text == "我喜欢猫。"
+    assert "Tuned GPU path" not in caplog.text
+
+
+def test_without_triton_it_says_so_and_runs(gptq_model, caplog, monkeypatch):
+    monkeypatch.setattr("sakura.infers.hf.tuned.support.find_spec", lambda name: None)
+    with backend(gptq_model) as engine:
+        assert complete(engine, translation_prompt("私は猫が好きです。")).text == "我喜欢猫。"
+    assert "Triton is missing" in caplog.text
+
+
+def test_a_context_that_does_not_fit(gptq_model, monkeypatch):
+    from sakura.infers.hf.tuned import loading
+
+    monkeypatch.setattr(loading, "spare_memory", lambda device, share: loading._GRAPH_MEMORY + 2000 * 3584)
+    monkeypatch.setattr(loading.TunedRunner, "rehearse", lambda self, real=loading.TunedRunner.rehearse: 0 * real(self))
+    with backend(gptq_model, max_concurrency=4) as engine:
+        assert engine.context == 2000
+    with pytest.raises(SetupError, match="is 4096, but the GPU has room for 2000 tokens"):
+        backend(gptq_model, max_concurrency=4, max_model_len=4096)
