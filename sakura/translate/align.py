@@ -24,6 +24,7 @@ _DRIFT = 3
 _HOPELESS = 12
 _NEVER = -math.inf
 
+_PUNCTUATION = frozenset("。、，… ")
 _ANCHOR = re.compile(f"[{HAN}]|[A-Za-z]+|\\d+")
 _SENTENCE_END = re.compile(r"[。!?]+(?![」』”。!?]|$)")
 
@@ -64,11 +65,10 @@ class _Evidence:
             mine = mine.joined(self._sources[source + 1])
         if step[1] == 2:
             theirs = theirs.joined(self._replies[reply + 1])
-        stretch = math.log((theirs.size + 4) / (_RATIO * mine.size + 4))
         return (
             _SLIPS.get(step, 0.0)
             + 1.0
-            - min(6.0 * stretch * stretch, 6.0)
+            - _misfit(mine.size, theirs.size)
             + sum([self._weights[anchor] for anchor in mine.anchors & theirs.anchors])
             - (mine.opens != theirs.opens)
             - (mine.closes != theirs.closes)
@@ -81,10 +81,10 @@ def align(sources: Sequence[str], replies: Sequence[str], complete: bool = True)
     """For each source, the index of its reply line, or None. An incomplete reply answers only the first sources."""
     if not replies or (complete and abs(len(sources) - len(replies)) > _HOPELESS):
         return [None] * len(sources)
-    evidence = _Evidence(sources, replies)
     even = complete and len(sources) == len(replies)
     placed: list[int | None] = list(range(len(sources)))
-    if not even or _may_be_shifted(evidence, len(sources)):
+    if not even or _may_be_shifted(sources, replies):
+        evidence = _Evidence(sources, replies)
         best, sure = _search(evidence, len(sources), len(replies), complete)
         if not even or best - sum(evidence.score(line, line) for line in range(len(sources))) > _SHIFTED:
             placed = sure
@@ -105,16 +105,26 @@ def _copied(source: str, next_source: str, reply: str, next_reply: str) -> bool:
     return 2 * len(set(source) & set(next_source)) < len(set(source) | set(next_source))
 
 
-def _may_be_shifted(evidence: _Evidence, count: int) -> bool:
+def _may_be_shifted(sources: Sequence[str], replies: Sequence[str]) -> bool:
     """A quick look, which spares most good replies the search: does any stretch fit better one line up or down?"""
+    mine, theirs = [set(line) - _PUNCTUATION for line in sources], list(map(set, replies))
+
+    def fit(source: int, reply: int) -> float:
+        return len(mine[source] & theirs[reply]) - _misfit(len(sources[source]), len(replies[reply]))
+
     down = up = 0.0
-    straight = [evidence.score(line, line) for line in range(count)]
-    for line in range(count - 1):
-        down = max(down, 0.0) + evidence.score(line + 1, line) - straight[line]
-        up = max(up, 0.0) + evidence.score(line, line + 1) - straight[line + 1]
-        if max(down, up) > _SHIFTED:
+    straight = [fit(line, line) for line in range(len(sources))]
+    for line in range(len(sources) - 1):
+        down = max(down, 0.0) + fit(line + 1, line) - straight[line]
+        up = max(up, 0.0) + fit(line, line + 1) - straight[line + 1]
+        if down > _SHIFTED or up > _SHIFTED:
             return True
     return False
+
+
+def _misfit(source_size: int, reply_size: int) -> float:
+    stretch = math.log((reply_size + 4) / (_RATIO * source_size + 4))
+    return min(6.0 * stretch * stretch, 6.0)
 
 
 def _search(evidence: _Evidence, sources: int, replies: int, complete: bool) -> tuple[float, list[int | None]]:
