@@ -2,12 +2,13 @@
 
     python benchmarks/http_load.py [--streams 256] [--steps 100] [--seconds 20]
 
-The engine gives every open stream one token a step, as a batching engine does, and the first token at once. So the
-time to a first token is all ours and the client's, and the rate can reach streams x steps at most.
+The engine gives every open stream one token a step, as a batching engine does, and the first token at once. So any
+wait for a first token is the server's or the client's, and the rate can reach streams x steps at most.
 """
 
 import argparse
 import os
+import socket
 import statistics
 import subprocess
 import sys
@@ -82,15 +83,27 @@ class SteppingEngine:
         pass
 
 
+def answer_at_once(listener: socket.socket) -> None:
+    event = b'data: {"choices": [{"delta": {"content": "x"}, "finish_reason": "stop"}]}\n\n'
+    while True:
+        with listener.accept()[0] as connection:
+            request = b""
+            while not request.endswith(b"}") and (more := connection.recv(1 << 16)):
+                request += more
+            connection.sendall(b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n" + event)
+
+
 def serve(streams: int, steps: float) -> None:
     """Until standard input closes."""
     logs.configure("info")
+    bare = listen("127.0.0.1", 0)
+    threading.Thread(target=answer_at_once, args=(bare,), daemon=True).start()
     settings = Settings(max_concurrency=streams)
     model = Model("scripted", "sakura-scripted-qwen2.5-v1.0", "1.0", "", catalog.versions()["1.0"])
     with closing(Supervisor(lambda session: None, settings.max_queue)) as engine, listen("127.0.0.1", 0) as listener:
         engine.load(Plan(model, "scripted", lambda: SteppingEngine(streams, steps)))
         with closing(HttpServer(create_app(engine, settings, Credentials()), listener, settings)) as server:
-            print(server.url, flush=True)
+            print(server.url, f"http://127.0.0.1:{bare.getsockname()[1]}", flush=True)
             sys.stdin.read()
 
 
@@ -98,21 +111,21 @@ def cpu_seconds(pid: int) -> float:
     return sum(psutil.Process(pid).cpu_times()[:2])
 
 
-def report(url: str, pid: int, arguments: argparse.Namespace) -> None:
-    remote = RemoteModel(url)
-    remote.ask(next(passages(1)))
-
-    remote.options["max_tokens"] = 2
+def report_delay(url: str, bare_url: str, pid: int, characters: int) -> None:
+    """In turns with a bare socket, which shows what the client and the connection cost by themselves."""
+    ours, bare = RemoteModel(url), RemoteModel(bare_url, name="bare")
+    ours.options["max_tokens"] = 2
     before = cpu_seconds(pid)
-    delays = [
-        sample.first_token * 1000
-        for sample in measure(remote.ask, islice(passages(arguments.characters), 300), 1).samples
-    ]
-    median, slow = statistics.median(delays), statistics.quantiles(delays, n=20)[-1]
-    print(f"A lone first token, connecting included: {median:.2f} ms (median of 300), {slow:.2f} ms (95th percentile)")
-    print(f"  server CPU: {(cpu_seconds(pid) - before) / len(delays) * 1000:.2f} ms a request")
+    pairs = [(ours.ask(text), bare.ask(text)) for text in islice(passages(characters), 300)]
+    cpu = (cpu_seconds(pid) - before) / len(pairs)
+    through, floor = (statistics.median(one.first_token for one in side) * 1000 for side in zip(*pairs, strict=True))
+    print(f"Added to a lone first token: {through - floor:.2f} ms")
+    print(f"  medians of 300: {through:.2f} ms through the server, {floor:.2f} ms from a bare socket")
+    print(f"  server CPU for the whole of such a request: {cpu * 1000:.2f} ms")
 
-    del remote.options["max_tokens"]
+
+def report_rate(url: str, pid: int, arguments: argparse.Namespace) -> None:
+    remote = RemoteModel(url)
     faults = count_faults(url)
     server, client = cpu_seconds(pid), cpu_seconds(os.getpid())
     run = measure(remote.ask, passages(arguments.characters), arguments.streams, arguments.seconds)
@@ -147,8 +160,9 @@ def main() -> None:
     command = [sys.executable, __file__, "--serve", *sys.argv[1:]]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, text=True, **pipes) as server:
-        url = server.stdout.readline().strip() or sys.exit("The server did not start. Run with --serve to see why.")
-        return report(url, server.pid, arguments)
+        url, bare_url = server.stdout.readline().split() or sys.exit("The server did not start. --serve shows why.")
+        report_delay(url, bare_url, server.pid, arguments.characters)
+        return report_rate(url, server.pid, arguments)
 
 
 if __name__ == "__main__":

@@ -1,31 +1,40 @@
-"""A waitress connection that is cheap with hundreds of streams, each writing a few bytes at a time."""
+"""A waitress connection that stays cheap when hundreds of streams each write a few bytes at a time."""
 
-from contextlib import suppress
+import threading
+from contextlib import nullcontext, suppress
 from typing import Any
 
 from waitress.channel import HTTPChannel
 
-from sakura.utils.crowd import crowd
+_TURN = threading.Lock()
+"""Streams send one at a time, which delays nothing until they come faster than they can be sent.
+
+Then they sleep here, while their tokens gather into fewer events. Otherwise they would all queue for the interpreter
+lock, ahead of the engine's thread and of the one that accepts connections, and wake every 5 ms to ask for it.
+"""
+
+_OPENING_WRITES = 2
+"""The headers and the first event, which wait for no turn."""
+
+_END_OF_BODY = b"0\r\n\r\n"
 
 
 class StreamingChannel(HTTPChannel):
+    _writes = 0
+
     def service(self) -> None:
-        with crowd.member():
-            super().service()
+        self._writes = 0
+        super().service()
 
     def write_soon(self, data: Any) -> int:
-        """Write straight to the socket while nothing is queued, and leave the rest to waitress.
-
-        It would queue every write first. Its loop takes a connection with queued bytes for one that needs it, and
-        with many streams there always is one, so the loop would never sleep.
-        """
+        """Send what the socket takes at once. The rest is waitress's, which may wait for a slow reader."""
+        if not isinstance(data, bytes):
+            return super().write_soon(data)
+        self._writes += 1
+        urgent = self._writes <= _OPENING_WRITES or data == _END_OF_BODY
         sent = 0
-        if type(data) is bytes:
-            with self.outbuf_lock:
-                if self.connected and self.socket and not self.total_outbufs_len:
-                    with suppress(OSError):  # Full or broken: waitress finds out the same, and knows what to do.
-                        sent = self.socket.send(data)
-            if sent and sent == len(data):
-                return sent
-            data = data[sent:]
-        return sent + super().write_soon(data)
+        # If the socket is full or broken, waitress finds out the same and knows what to do.
+        with nullcontext() if urgent else _TURN, self.outbuf_lock, suppress(OSError):
+            if self.connected and self.socket and not self.total_outbufs_len:
+                sent = self.socket.send(data)
+        return sent if sent and sent == len(data) else sent + super().write_soon(data[sent:])

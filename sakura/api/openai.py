@@ -63,5 +63,8 @@ def _answer(body: OpenAiFields, reply: Reply, kind: type[Shape]) -> ResponseRetu
 def _events(reply: Reply, shape: Shape, include_usage: bool) -> Events:
     with closing(reply.pieces()) as pieces:
         for index, chunk in pieces:
-            yield shape.frames(index, chunk, reply.warnings() if chunk.finish else None) or None
-    yield frame(shape.event([]) | {"usage": reply.usage.json()} | reply.warnings()) + DONE if include_usage else DONE
+            frames = shape.frames(index, chunk, reply.warnings() if chunk.finish else None)
+            if reply.finished:  # The ending goes out in one write.
+                usage = shape.event([]) | {"usage": reply.usage.json()} | reply.warnings()
+                frames += frame(usage) + DONE if include_usage else DONE
+            yield frames or None

@@ -68,6 +68,7 @@ class Reply:
     ) -> None:
         self.model = service.engine.model
         self.usage = Usage()
+        self.finished = False
         self._warnings: list[dict[str, Any]] = []
         self._service, self._prompts, self._n, self._streamed = service, prompts, n, streamed
         self._sampling = body.sampling(self.model.profile.sampling)
@@ -102,6 +103,7 @@ class Reply:
         # A client may hang up as soon as it has the last chunk, so the slot is freed and the line logged before it.
         self.usage.report(self._service.engine, started)
         log.debug("Prompts %r, replies %r", self._prompts, texts)
+        self.finished = True
         yield index, chunk
 
     def whole(self) -> list[Chunk]:

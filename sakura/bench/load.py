@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sakura.errors import GenerationFailed
-from sakura.utils.crowd import crowd
 
 BOOK_CHARACTERS = 100_000
 
@@ -60,7 +59,6 @@ def measure(ask: Ask, texts: Iterable[str], streams: int, seconds: float = float
     errors: list[BaseException] = []
     started = time.perf_counter()
 
-    @crowd.member()
     def stream() -> None:
         try:
             while not errors:
