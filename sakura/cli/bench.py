@@ -48,9 +48,10 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
         raise SetupError("--key goes with a server's URL. For --upstream, use --upstream_key.")
 
     from sakura.bench.local import ask_engine
+    from sakura.cli.first_run import prepare
     from sakura.runtime import loaded_engine
 
-    with loaded_engine(settings) as engine:
+    with loaded_engine(prepare(settings)) as engine:
         _report(
             engine.model.id, partial(ask_engine, engine, settings.guard), engine.admission.slots, settings, arguments
         )
