@@ -112,6 +112,10 @@ def trial(server: psutil.Process, client: httpx.Client, arguments: argparse.Name
         assert found["state"] != "failed", f"The job failed: {found['message']}"
         return found
 
+    def change(what: str, reading: Callable[[], object]) -> None:
+        before = reading()
+        wait(what, lambda: reading() != before, arguments.patience)
+
     wait("the first start", lambda: state() == "ready", arguments.patience)
     # Numbered, so that the translation memory has none of them.
     lines = [f"{number}番。{text}" for number, text in zip(range(arguments.lines), passages(1, seed=0), strict=False)]
@@ -121,9 +125,12 @@ def trial(server: psutil.Process, client: httpx.Client, arguments: argparse.Name
     print("| Kill | Process | Open requests | All ended, s | 503, s | Ready, s | Lines left |")
     print("|--:|---|--:|--:|--:|--:|--:|")
     for kill in range(1, arguments.kills + 1):
-        before = tokens()
-        wait("tokens to flow", lambda before=before: tokens() > before + 10, arguments.patience)
-        time.sleep(2 * chance.random())
+        # Every other life is cut off at its first tokens, and the rest once the job has moved on.
+        if kill % 2:
+            change("tokens to flow", tokens)
+        else:
+            change("the job to go on", lambda: job()["pending"])
+        time.sleep(chance.random())
         left = job()["pending"]
         assert left, "The job ended before the last kill. Raise --lines."
         victim, requests = chance.choice(engine_processes(server)), set(load.open)
@@ -142,7 +149,7 @@ def trial(server: psutil.Process, client: httpx.Client, arguments: argparse.Name
     assert outcomes.keys() <= {"finished", "engine_unavailable"}, "A request hung, or ended with the wrong error."
 
     while (progress := job())["state"] != "done":
-        wait("the job to go on", lambda: time.sleep(1) or job() != progress, arguments.patience)
+        wait("the job to go on", lambda: job() != progress, arguments.patience)
     translated = client.get(f"{route}/download").content.decode("utf-8-sig").splitlines()
     missing = sum(source == text or not text for source, text in zip(lines, translated, strict=True))
     print(f"Job: {len(translated)} lines, {missing} of them untranslated and {progress['doubtful']} doubtful")

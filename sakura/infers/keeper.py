@@ -112,9 +112,11 @@ class Keeper:
     def _watch(self) -> str | None:
         """Wait for the engine to fail, and return the cause; or None, once retired."""
         watchdog = self.watchdog
+        pause = CHECK_EVERY * (2 if self.plan.runs is Runs.REMOTELY else 1)  # Each check is a line in its log.
         while True:
-            alarmed = watchdog.alarm.wait(CHECK_EVERY)
-            cause = watchdog.failure or self._check()
+            alarmed = watchdog.alarm.wait(pause)
+            heard, watchdog.heard = watchdog.heard, False
+            cause = watchdog.failure or (self._check() if alarmed or not heard else None)
             if alarmed and not cause:
                 # A request can lose its engine a moment before the engine is seen to be gone.
                 self._retired.wait(_SECOND_LOOK)

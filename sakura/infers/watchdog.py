@@ -26,6 +26,8 @@ class Watchdog:
         self.hung = False
         self.replied = False
         """Whether any reply was finished."""
+        self.heard = False
+        """Whether a token has come since the supervisor last looked, which spares it a check."""
         self.reading_time = reading_time
         """Seconds for each character of a prompt. If none was given, the first prompt sets it."""
         self.alarm = threading.Event()
@@ -58,6 +60,7 @@ class Watchdog:
 
     def progress(self) -> None:
         self._stalled = self.unexplained = 0
+        self.heard = True
 
     def tick(self) -> None:
         """A reader has waited in vain."""

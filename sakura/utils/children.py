@@ -8,6 +8,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -51,8 +52,14 @@ def describe_exit(status: int) -> str:
 class Child:
     """A program that runs until `kill`. Each line of its output goes to `hear`, which says whether to remember it."""
 
-    def __init__(self, command: Sequence[str], variables: Mapping[str, str], hear: Callable[[str], bool]) -> None:
-        self._process = subprocess.Popen(command, **launch_options(variables))
+    def __init__(
+        self,
+        command: Sequence[str],
+        variables: Mapping[str, str],
+        hear: Callable[[str], bool],
+        folder: Path | None = None,
+    ) -> None:
+        self._process = subprocess.Popen(command, cwd=folder, **launch_options(variables))
         self.pid = self._process.pid
         tether(self.pid, group=True)
         self._lines: deque[str] = deque(maxlen=_LAST_LINES)

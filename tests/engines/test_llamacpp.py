@@ -77,6 +77,13 @@ def test_the_child_is_private_and_ends_with_its_backend(gguf_model, tmp_path):
     assert gone(child)
 
 
+def test_on_windows_a_chinese_folder_stays_off_the_command_line(gguf_model, tmp_path, monkeypatch):
+    monkeypatch.setattr("sakura.infers.llamacpp.backend._NARROW_ARGUMENTS", True)
+    (folder := tmp_path / "张三").mkdir()
+    with closing(make_plan(settings(shutil.copy(gguf_model, folder))).open()):
+        assert "".join(engine_of().cmdline()[1:]).isascii()
+
+
 def test_penalties_apply_the_same_with_backend_sampling(gguf_model):
     penalties = [{}, {"frequency_penalty": 2}, {"presence_penalty": -2}, {"repetition_penalty": 2}]
     texts = {}

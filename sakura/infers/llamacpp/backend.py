@@ -5,7 +5,9 @@ import re
 import secrets
 import socket
 import subprocess
+import sys
 import time
+from pathlib import Path
 
 import httpx
 
@@ -23,6 +25,8 @@ _HOST = "127.0.0.1"
 _LOAD_TIMEOUT = 1800
 """Seconds. A large model on a slow disk takes many minutes."""
 _POLL = 0.05
+_NARROW_ARGUMENTS = sys.platform == "win32"
+"""There many builds get their arguments in the system's code page, and then read them as UTF-8."""
 _EXIT_PATIENCE = 0.3
 _CHATTER = re.compile(r"(^|\s)(slot|srv|que) | time = ")
 _TROUBLE = re.compile(r"error|fail|unable|out of memory|invalid|assert", re.IGNORECASE)
@@ -43,6 +47,10 @@ class LlamaCppBackend(UpstreamBackend):
         endpoint = Endpoint(f"http://{_HOST}:{port}", secrets.token_hex(24))
         command = [*command_line(settings, model), "--host", _HOST, "--port", str(port)]
         self._set_up = tuple(command[:3])
+        self._folder = None
+        if _NARROW_ARGUMENTS and model.path and not str(model.path).isascii():
+            self._folder = model.path.parent
+            command[command.index("--model") + 1] = model.path.name
         if self._set_up in _aborted and GPU_SAMPLING in command:
             command.remove(GPU_SAMPLING)
         try:
@@ -72,7 +80,8 @@ class LlamaCppBackend(UpstreamBackend):
         self._serving = False
         try:
             # A debugger's backtrace would bury the cause of a crash.
-            self._child = Child(command, {"LLAMA_API_KEY": endpoint.key or "", "GGML_NO_BACKTRACE": "1"}, self._hear)
+            variables = {"LLAMA_API_KEY": endpoint.key or "", "GGML_NO_BACKTRACE": "1"}
+            self._child = Child(command, variables, self._hear, self._folder)
         except OSError as error:
             raise SetupError(f"Cannot run {command[0]} ({error.strerror}). Run `sakura engine install`.") from error
         try:
@@ -115,4 +124,6 @@ class LlamaCppBackend(UpstreamBackend):
             headline += " It ran out of memory: set --reserve_vram 1, or lower --max_concurrency or --n_gpu_layers."
         elif trouble := next(filter(_TROUBLE.search, lines), None):
             headline += f" It said: {trouble.rstrip('.')}."
+        if _NARROW_ARGUMENTS and not self._serving and not Path(self._set_up[-1]).name.isascii():
+            headline += " If it cannot open the model, give the file a name in ASCII letters."
         return "\n".join([headline, *(f"  llama-server: {line}" for line in lines)])
