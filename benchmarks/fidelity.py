@@ -5,6 +5,7 @@
 It takes any model through the server's own flags. All its figures are counts, so a busy machine does not change them.
 """
 
+import random
 import re
 import sys
 from collections import Counter
@@ -116,24 +117,27 @@ def score(work: Sequence[Batch], glossary: Glossary, outcome: Sequence[tuple[Res
 
 
 def false_alarms(sources: Sequence[str], translations: Sequence[str]) -> None:
-    """Also how the aligner does when each line in turn is dropped from a batch, or merged with the next."""
-    alarms = Counter[str]()
-    kept = wrong = offered = 0
+    """Also how the aligner does on the same batches, spoilt at a line chosen at random."""
+    alarms, count, chance = Counter[str](), Counter[str](), random.Random(0)
     for batch in in_batches(sources, translations, BATCH, None):
         for source, translation, place in zip(*batch, align(*batch), strict=True):
             faults = [doubt.kind for doubt in inspect(source, translation, Codes(source))]
             faults += [Fault.LOOP] * bool(find_loop(source, translation)) + [Fault.LINES] * (place is None)
             alarms.update(faults[:1])
         good = batch.references
-        for index in range(len(good) - 1):
-            for middle in ([good[index + 1]], [good[index] + good[index + 1]]):
-                reply = [*good[:index], *middle, *good[index + 2 :]]
-                placed = [(i, place) for i, place in enumerate(align(batch.lines, reply)) if place is not None]
-                offered, kept = offered + len(good), kept + len(placed)
-                wrong += sum(reply[place] != good[i] for i, place in placed)
-    print(f"False alarms: {alarms.total()} of {len(sources):,} lines ({alarms.total() / len(sources):.2%})", end=" ")
-    print(", ".join(f"{kind} {number}" for kind, number in alarms.most_common()))
-    print(f"With a line dropped or merged: {kept / offered:.1%} of lines kept; {wrong} of those {kept:,} wrongly")
+        if len(good) < 2:
+            continue
+        at = chance.randrange(len(good) - 1)
+        for middle in (good[at + 1], good[at] + good[at + 1]):
+            reply = [*good[:at], middle, *good[at + 2 :]]
+            kept = [reply[place] == good[i] for i, place in enumerate(align(batch.lines, reply)) if place is not None]
+            count.update(offered=len(good), kept=len(kept), wrong=kept.count(False))
+        padded = [*good[:at], *good[at + 1 :], chance.choice(translations)]
+        count.update(padded=1, noticed=int(None in align(batch.lines, padded)))
+    kinds = "".join(f"; {kind} {number}" for kind, number in alarms.most_common())
+    print(f"False alarms: {alarms.total()} of {len(sources):,} lines ({alarms.total() / len(sources):.2%}){kinds}")
+    print(f"A line dropped or merged: {count['kept']:,} of {count['offered']:,} lines kept, {count['wrong']} wrongly")
+    print(f"A line dropped, and the count made up: noticed in {count['noticed']} of {count['padded']} batches")
 
 
 if __name__ == "__main__":

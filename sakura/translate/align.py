@@ -20,6 +20,7 @@ _SLIPS = {(2, 1): -2.0, (1, 0): -3.0, (1, 2): -3.0, (0, 1): -3.0}
 """The cost of each way to lose step, by the source lines and reply lines that it takes."""
 _SURE = 3.0
 _SHIFTED = 2.0
+_BETTER = 0.1
 _DRIFT = 3
 _HOPELESS = 12
 _NEVER = -math.inf
@@ -86,7 +87,7 @@ def align(sources: Sequence[str], replies: Sequence[str], complete: bool = True)
     if not even or _may_be_shifted(sources, replies):
         evidence = _Evidence(sources, replies)
         best, sure = _search(evidence, len(sources), len(replies), complete)
-        if not even or best - sum(evidence.score(line, line) for line in range(len(sources))) > _SHIFTED:
+        if not even or best - sum(evidence.score(line, line) for line in range(len(sources))) > _BETTER:
             placed = sure
     for (first, one), (second, other) in pairwise(list(enumerate(placed))):
         if (

@@ -27,6 +27,8 @@ class Attempt:
     prompt_tokens: int = 0
     stopped: Doubt | None = None
     """Why the reply is incomplete."""
+    licensed: bool = False
+    """Whether it repeats in a way that some line of the source does."""
     echo: Run | None = None
     """The repeat that would not end, where the source has a long one too."""
 
@@ -71,7 +73,7 @@ def attempt(
                     break
             yield Chunk(watch.text[shown : watch.safe]) if live else TICK
             shown = watch.safe
-    result.text, result.characters = watch.text, len(watch.text)
+    result.text, result.characters, result.licensed = watch.text, len(watch.text), watch.licensed
     if result.stopped is checks.LOOPED:
         result.text = watch.text[: watch.safe]
         if watch.suspect and watch.licence(watch.suspect) >= 5:

@@ -97,7 +97,7 @@ class ChatReply:
         replies = lines_of(text)
         written = [index for index, line in enumerate(layout.lines) if line.strip()]
         if find_loop(layout.request.source, text):
-            self.warnings.append(Doubt(Fault.LOOP, "The model repeated itself."))
+            self.warnings.append(checks.REPEATED)
         elif finish == "length":
             self.warnings.append(checks.CUT)
         elif replies and len(replies) != len(written):
@@ -157,9 +157,7 @@ class ChatReply:
         shown = piece.show(numbered=False)
         reply = yield from mender.ask([piece], [shown], (), sampling, watched=False)
         if reply.stopped is checks.CUT:
-            piece.best = Candidate(
-                "".join(lines_of(reply.text)), [Doubt(Fault.LOOP, "The model repeated itself.")], reply.tokens
-            )
+            piece.best = Candidate("".join(lines_of(reply.text)), [checks.REPEATED], reply.tokens)
         elif not find_loop(shown, reply.text):
             mender.take_whole(piece, shown, reply)
 

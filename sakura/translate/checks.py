@@ -17,6 +17,7 @@ _FACE_PART = re.compile(f"(?<![{_KANA_LETTERS}{HAN}])[ノﾉツﾂシヮヘへ�
 _MAY_SHRINK = re.compile(r"(.{1,8}?)\1{2,}|[A-Za-z]+|\s+")
 
 LOOPED = Doubt(Fault.LOOP, "The model repeated itself, and was stopped.")
+REPEATED = Doubt(Fault.LOOP, "The model repeated itself.")
 OVERRAN = Doubt(Fault.LENGTH, "The model wrote far more than the source holds, and was stopped.")
 CUT = Doubt(Fault.CUT, "The reply reached the token limit before it was complete.")
 EMPTY = Doubt(Fault.EMPTY, "The model returned nothing.")

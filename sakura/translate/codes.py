@@ -165,6 +165,8 @@ class Mask:
         """With the wrong number of runs, nothing is restored, and the checks find the codes missing."""
         runs = re.compile(f"{self._sign}+")
         sizes = [len(run) for run in runs.findall(translation)]
+        if len(self._hidden) == 1:  # A name may come twice. A code may not, which the checks will see.
+            return runs.sub(lambda _: self._hidden[0], translation)
         if len(sizes) != len(self._hidden):
             return runs.sub("", translation)
         told = len(set(sizes)) == len(sizes) and sorted(sizes) == self._sizes

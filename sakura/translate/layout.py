@@ -6,6 +6,7 @@ from functools import cached_property
 from sakura.translate import checks
 from sakura.translate.align import align
 from sakura.translate.codes import Codes
+from sakura.translate.loops import find_loop
 from sakura.translate.pieces import Piece
 from sakura.translate.recognise import Request
 from sakura.translate.results import Doubt, Fault
@@ -38,8 +39,8 @@ class Layout:
         """What comes before a reply's line at `position`, which may be one too many."""
         return self.gap(position) if position < len(self.asked) else "\n"
 
-    def review(self, replies: list[str]) -> list[Doubt]:
-        """The faults of a reply that can no longer be changed. `replies` answer the asked lines."""
+    def review(self, replies: list[str], repeats: bool = True) -> list[Doubt]:
+        """The faults of a reply that can no longer be changed. Loops are sought only if it `repeats` at all."""
         if not replies:
             return [checks.EMPTY]
         if len(replies) != len(self.asked):
@@ -47,9 +48,10 @@ class Layout:
         sources = [self.lines[index].strip() for index in self.asked]
         if len(sources) > 1 and None in align(sources, replies):
             return [Doubt(Fault.LINES, "The reply's lines seem to be out of step with the source's.")]
-        glossary = self.request.glossary
-        return [
-            doubt._replace(line=index + 1)
-            for index, source, reply in zip(self.asked, sources, replies, strict=True)
-            for doubt in checks.inspect(source, reply, _CODES, glossary.required(_CODES.without(source)))
-        ]
+        found: list[Doubt] = []
+        for index, source, reply in zip(self.asked, sources, replies, strict=True):
+            doubts = checks.inspect(source, reply, _CODES, self.request.glossary.required(_CODES.without(source)))
+            if repeats and find_loop(source, reply):
+                doubts.insert(0, checks.REPEATED)
+            found += [doubt._replace(line=index + 1) for doubt in doubts]
+        return found

@@ -65,6 +65,8 @@ class LoopWatch:
         self.suspect: Run | None = None
         """The repeat that holds the rest back."""
         self.looping = False
+        self.licensed = False
+        """Whether the source has excused a repeat, which in a batch may have been another line's."""
         self._source = source
         self._scanner = _Scanner()
         self._seam = 0
@@ -110,7 +112,7 @@ class LoopWatch:
             if run.end - run.start <= shown * run.period:
                 continue
             licence = self.licence(run)
-            shown = max(shown, licence)
+            shown, self.licensed = max(shown, licence), self.licensed or licence > 1
             if run.start + shown * run.period < safe:
                 safe, self.suspect = run.start + shown * run.period, run
             limit = shown + 2 if run.start + run.period < self._seam else _limit(run.period, licence)
@@ -132,7 +134,8 @@ class LoopWatch:
 
 def _limit(period: int, licence: int) -> int:
     """Human translators never add ten repeats of a short unit. A long one proves a loop sooner, and costs more."""
-    return licence + min(licence // 4, 20) + max(2, min(9, 40 // period))
+    spare = max(2, min(9, 40 // period))
+    return min(max(1 + spare, 2 * licence), licence + min(licence // 4, 20) + spare)
 
 
 def find_loop(source: str, translation: str) -> Run | None:

@@ -151,7 +151,8 @@ class Mender:
             text = None if place is None else piece.read(lines[place], numbered)
             placed.append(text is not None)
             if place is not None and text is not None:
-                self._take(piece, text, reply.share(lines[place]), None)
+                looped = self.guard and reply.licensed and find_loop(piece.source, text)
+                self._take(piece, text, reply.share(lines[place]), checks.REPEATED if looped else None)
             elif place is not None:
                 piece.speaker = ""
         if not all(placed):
@@ -186,15 +187,15 @@ class Mender:
                 if len(piece.source) > _SMALLEST_PART:
                     halves = split_text(piece.source, len(piece.source) * 2 // 3, piece.codes.spans(piece.source))
                     if len(halves) > 1:
-                        yield from self._in_parts(piece, halves, whole=False, size=1)
+                        yield from self._in_parts(piece, halves, size=1)
                         return
                 break
-        if whole and len(parts) == 1 and piece.result.faults == {Fault.TERM}:
+        if len(parts) < 2 and piece.result.faults == {Fault.TERM}:
             parts = sentences(piece.source, piece.codes.spans(piece.source), clauses=True)
         if piece.result.doubts and len(parts) > 1 and piece.result.faults - {Fault.FAILED}:
-            yield from self._in_parts(piece, parts, whole=False, size=len(piece.source) // 2)
+            yield from self._in_parts(piece, parts, size=len(piece.source) // 2)
         if piece.masked and piece.result.untranslated:
-            yield from self._in_parts(piece, piece.codes.split(piece.source), whole=False, size=len(piece.source))
+            yield from self._in_parts(piece, piece.codes.split(piece.source), len(piece.source), at_codes=True)
 
     def _may_retry(self, piece: Piece, divisible: bool) -> bool:
         faults = piece.result.faults
@@ -233,14 +234,17 @@ class Mender:
             text, stopped = "", stopped or _MISSHAPEN
         self._take(piece, text, reply.share(line), stopped)
 
-    def _in_parts(self, piece: Piece, texts: Sequence[str], whole: bool, size: int) -> Work:
+    def _in_parts(self, piece: Piece, texts: Sequence[str], size: int, *, at_codes: bool = False) -> Work:
         """Translate a line's parts as lines of their own, and offer them joined."""
         parts = [Piece(text, piece.codes, piece.glossary) for text in texts]
         asked = [part for part in parts if checks.is_japanese(part.words)]
         for part in asked:
             part.substituted = piece.substituted
         for batch in batches([part.source for part in asked], size):
-            yield from self._mend(asked[batch.start : batch.stop], (), 0, whole)
+            yield from self._mend(asked[batch.start : batch.stop], (), 0, whole=False)
+        for part in asked:
+            if at_codes and part.result.untranslated and Fault.FAILED not in part.result.faults:
+                part.drop_particle()
         results = [part.result for part in parts]
         text = "".join(result.text for result in results)
         doubts = list(dict.fromkeys(doubt for result in results for doubt in result.doubts))
@@ -248,5 +252,5 @@ class Mender:
         if self.guard and (message := piece.codes.fault(piece.source, text)):
             text, doubts, untranslated = piece.source, [Doubt(Fault.CODE, message)], True
         elif self.guard and not doubts and find_loop(piece.source, text):
-            doubts = [checks.LOOPED]
+            doubts = [checks.REPEATED]
         piece.offer(Candidate(text, doubts, sum(result.tokens for result in results), untranslated))

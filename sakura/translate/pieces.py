@@ -12,6 +12,7 @@ from sakura.types import Term
 
 _WEIGHT = {fault: 4**rank for rank, fault in enumerate(reversed(Fault))}
 _SPEECH = re.compile(r"[^「『“\"]{0,30}([「『“\"](.*)[」』”\"])")
+_PARTICLE_ALONE = re.compile(r"(\W*)[はがをにのともへで]{1,2}(\W*)")
 _QUOTES = re.compile("[「」『』]")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?[.．、]\s*")
 
@@ -110,8 +111,16 @@ class Piece:
         self.found |= candidate.faults
         if candidate.faults & {Fault.FAILED, Fault.EMPTY, Fault.CODE} and not candidate.untranslated:
             candidate = Candidate(self.source, candidate.doubts, untranslated=True)
-        if not self.best or (candidate.untranslated, candidate.badness) < (self.best.untranslated, self.best.badness):
+        if not self.best or self._rank(candidate) < self._rank(self.best):
             self.best = candidate
+
+    def _rank(self, candidate: Candidate) -> tuple[bool, bool, int]:
+        return candidate.untranslated, candidate.untranslated and candidate.text == self.source, candidate.badness
+
+    def drop_particle(self) -> None:
+        """A particle that stands alone between two codes often has no translation, and can be done without."""
+        if particle := _PARTICLE_ALONE.fullmatch(self.source):
+            self.best = Candidate(particle[1] + particle[2], ())
 
     def adapt(self, failed: Candidate) -> None:
         """Change what the next try shows, to suit what went wrong."""

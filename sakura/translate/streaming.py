@@ -50,7 +50,7 @@ class GuardedStream:
         elif stopped and finish == "length":
             self._warnings.append(stopped)
         if finish == "stop":
-            self._warnings += self._layout.review(replies)
+            self._warnings += self._layout.review(replies, repeats=self._watch.licensed)
         self._tally.count(found, {doubt.kind for doubt in self._warnings})
         self._tally.spend(int(retried), self._discarded)
         rest = self._layout.gap(len(self._layout.asked)) if finish == "stop" and replies else ""

@@ -192,3 +192,10 @@ def test_a_rendered_prompt_is_guarded_only_if_it_asks_for_a_translation():
         assert Chunk.join(list(reply.chunks())).text == chinese(TWO)
     with session_on(Scripted("一行\n")) as session:
         assert Chunk.join(list(ChatReply.from_prompt(session, ASK + TWO, Sampling()).chunks())).text == "一行\n"
+
+
+def test_one_lines_laughter_does_not_excuse_a_loop_in_another():
+    source, looped = "ハ" * 20 + "\n少女は窓を開けた。", "哈" * 20 + "\n少女" + "啊" * 12
+    assert chat(Scripted(looped, "少女开了窗。"), source)[0].text == "哈" * 20 + "\n少女开了窗。"
+    [warning] = chat(Scripted(looped), source, streamed=True)[1]
+    assert (warning.kind, warning.line) == ("loop", 2)

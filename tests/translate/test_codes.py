@@ -111,3 +111,11 @@ def test_a_model_that_invents_codes_cannot_break_a_script():
     assert codes_in(line.text) == ["<1/>"]
     assert kinds(line.warnings) == ["code"]
     assert line.untranslated
+
+
+def test_a_particle_between_codes_does_not_keep_its_line_in_japanese():
+    backend = Scripted(
+        model(lambda lines: ["" if line == chinese("を") else re.sub("[ -~↓]", "", line) for line in lines])
+    )
+    [line] = translate(backend, ["%sを%d個得た"])
+    assert (line.text, line.warnings) == (chinese("%s%d個得た"), ())

@@ -78,3 +78,7 @@ def test_a_tail_that_was_held_back_is_released_when_the_repeat_ends():
     assert watch.safe == 3
     watch.feed("！")
     assert watch.safe == 8
+
+
+def test_a_short_laugh_in_the_source_does_not_excuse_ten_repeats():
+    assert find_loop("ホホホホと笑った。", "呵" * 10)
