@@ -18,7 +18,7 @@ class TranslationOptions(Options):
     rules: Annotated[Path | None, Flag("FILE")] = Field(
         None, description="Patterns to protect, and replacements to make before and after translating."
     )
-    guard: bool = Field(True, description="Check translations, and mend loops, lost lines, codes and terms.")
+    guard: bool = Field(True, description="The guard, on by default, mends loops and lost lines, codes and terms.")
     guard_strict: bool = Field(
         False, description="Check a streamed translation of several lines in full before sending any of it."
     )

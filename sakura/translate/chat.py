@@ -14,6 +14,7 @@ from sakura.translate.layout import Layout
 from sakura.translate.loops import find_loop
 from sakura.translate.mender import Mender
 from sakura.translate.pieces import Candidate, Piece
+from sakura.translate.reading import take_whole
 from sakura.translate.recognise import Request, in_messages, in_prompt
 from sakura.translate.results import Doubt, Fault, Tally
 from sakura.translate.streaming import GuardedStream
@@ -135,11 +136,8 @@ class ChatReply:
             texts += layout.gap(position), piece.number if blank else result.text
             self.warnings += [doubt._replace(line=index + 1) for doubt in result.doubts]
         text = ("".join(texts) + layout.gap(len(pieces))).rstrip("\n")
-        tokens = (
-            mender.tokens
-            if mender.requests == 1 and not mender.first.stopped
-            else round(sum(p.result.tokens for p in pieces))
-        )
+        first_stands = mender.requests == 1 and not mender.first.stopped
+        tokens = mender.tokens if first_stands else round(sum(piece.result.tokens for piece in pieces))
         if limit is not None and tokens > limit:
             text, tokens = text[: len(text) * limit // tokens].rstrip("\n"), limit
             self.warnings.append(checks.CUT)
@@ -159,7 +157,7 @@ class ChatReply:
         if reply.stopped is checks.CUT:
             piece.best = Candidate("".join(lines_of(reply.text)), [checks.REPEATED], reply.tokens)
         elif not find_loop(shown, reply.text):
-            mender.take_whole(piece, shown, reply)
+            take_whole(piece, shown, reply, numbered=False, guard=True)
 
 
 def _mender(session: Session, request: Request, sampling: Sampling) -> Mender:

@@ -1,6 +1,5 @@
 """Translate a batch of pieces, keep what is good, and try the rest again in another way."""
 
-import re
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -8,12 +7,12 @@ from itertools import groupby
 from sakura.errors import GenerationFailed, TooLong
 from sakura.infers.session import Session
 from sakura.translate import checks
-from sakura.translate.align import align
-from sakura.translate.attempt import Attempt, attempt, lines_of, room, vary
+from sakura.translate.attempt import Attempt, attempt, room, vary
 from sakura.translate.batching import batches, sentences, split_text
 from sakura.translate.cleaning import count_prompt
 from sakura.translate.loops import find_loop
 from sakura.translate.pieces import Candidate, Piece
+from sakura.translate.reading import take_lines, take_whole
 from sakura.translate.results import Doubt, Fault, Tally
 from sakura.types import Chunk, Sampling, Term
 
@@ -26,8 +25,6 @@ TRIES = 3
 
 _SMALLEST_PART = 16
 _RUNAWAY = {Fault.LOOP, Fault.LENGTH, Fault.CUT, Fault.LINES}
-_ENDS_IN_REPEAT = re.compile(r"(.{1,12}?)\1{3,}.{0,2}?(\W*)\Z")
-_MISSHAPEN = Doubt(Fault.LINES, "The reply does not match the source line.")
 _NO_ROOM = Doubt(Fault.FAILED, "The line does not fit in the model's context. Raise --max_model_len.")
 
 
@@ -107,7 +104,7 @@ class Mender:
         numbered = not self.requests
         shown = [piece.show(numbered) for piece in group]
         reply = yield from self.ask(group, shown, context, vary(self.session, self.sampling, heat, looped=heat > 0))
-        placed = self._place(group, shown, reply, numbered)
+        placed = take_lines(group, shown, reply, numbered=numbered, guard=self.guard)
         if self.relay_errors and self.at_limit:
             return
 
@@ -137,42 +134,6 @@ class Mender:
                 if index not in together:
                     yield from self._mend_one(group[index], before(index), whole)
 
-    def _place(self, group: Sequence[Piece], shown: list[str], reply: Attempt, numbered: bool) -> list[bool]:
-        """Hand each piece the line that is surely its own, and tell which got one."""
-        lines = lines_of(reply.text)
-        if reply.stopped:
-            del lines[-1:]
-        if self.guard:
-            places = align(shown, lines, complete=not reply.stopped)
-        else:
-            places = list(range(len(group))) if len(lines) == len(group) else [None] * len(group)
-        placed = []
-        for piece, place in zip(group, places, strict=True):
-            text = None if place is None else piece.read(lines[place], numbered)
-            placed.append(text is not None)
-            if place is not None and text is not None:
-                looped = self.guard and reply.licensed and find_loop(piece.source, text)
-                self._take(piece, text, reply.share(lines[place]), checks.REPEATED if looped else None)
-            elif place is not None:
-                piece.speaker = ""
-        if not all(placed):
-            # The fault is the reply's, so it is counted once, at the line where it shows.
-            culprit = group[min(len(lines), len(group) - 1)] if reply.stopped else group[placed.index(False)]
-            culprit.found.add(reply.stopped.kind if reply.stopped else Fault.LINES)
-        return placed
-
-    def _take(self, piece: Piece, text: str, tokens: float, stopped: Doubt | None) -> None:
-        if self.guard or not text:
-            candidate = piece.judge(text, tokens, stopped)
-        else:
-            candidate = Candidate(text, [stopped] if stopped else [], tokens)
-        if stopped and stopped.kind is Fault.FAILED:
-            candidate = Candidate("", [stopped])
-        piece.tries += 1
-        piece.offer(candidate)
-        if candidate.doubts:
-            piece.adapt(candidate)
-
     def _mend_one(self, piece: Piece, context: Sequence[str], whole: bool) -> Work:
         parts = sentences(piece.source, piece.codes.spans(piece.source)) if whole and self.guard else []
         while not piece.best or (piece.best.doubts and self._may_retry(piece, len(parts) > 1)):
@@ -180,7 +141,7 @@ class Mender:
             shown = piece.show(numbered)
             sampling = vary(self.session, self.sampling, piece.heat, looped=Fault.LOOP in piece.found)
             reply = yield from self.ask([piece], [shown], () if piece.heat else context, sampling)
-            self.take_whole(piece, shown, reply, numbered)
+            take_whole(piece, shown, reply, numbered=numbered, guard=self.guard)
             if self.relay_errors and self.at_limit:
                 return
             if reply.stopped in (_NO_ROOM, checks.CUT) and not (context and piece.tries == 1):
@@ -208,31 +169,6 @@ class Mender:
         if divisible and faults & _RUNAWAY:
             return Fault.LOOP in faults and piece.tries < 2
         return piece.tries < TRIES
-
-    def take_whole(self, piece: Piece, shown: str, reply: Attempt, numbered: bool = False) -> None:
-        """Hand a piece the reply to a request that held nothing else."""
-        lines, stopped = lines_of(reply.text) or [""], reply.stopped
-        line = "".join(lines)
-        if len(lines) > 1 and self.guard:
-            # A paragraph may come back broken at its sentences. Any other extra line is invention.
-            broken = len(lines) <= len(sentences(shown)) and len(lines[0]) < 0.6 * len(shown) and not stopped
-            if broken and len(line) <= 1.2 * len(shown):
-                piece.found.add(Fault.LINES)
-            else:
-                line = lines[0] if len(lines[0]) >= 0.4 * len(shown) else line
-                stopped = stopped or checks.miscounted(1, len(lines))
-        elif (
-            reply.echo
-            and (ending := _ENDS_IN_REPEAT.search(shown[-400:]))
-            and reply.echo.start <= len(shown) - len(ending[0]) + 4
-        ):
-            # The source ends in a long repeat, and the model only lost count. It has been cut to the same length.
-            piece.found.add(Fault.LOOP)
-            line, stopped = line + ending[2], None
-        text = piece.read(line, numbered)
-        if text is None:
-            text, stopped = "", stopped or _MISSHAPEN
-        self._take(piece, text, reply.share(line), stopped)
 
     def _in_parts(self, piece: Piece, texts: Sequence[str], size: int, *, at_codes: bool = False) -> Work:
         """Translate a line's parts as lines of their own, and offer them joined."""
