@@ -23,7 +23,7 @@ def config_of(shape: str, packed: bool) -> dict[str, object]:
     names = "num_hidden_layers hidden_size num_attention_heads num_key_value_heads intermediate_size vocab_size"
     config = json.loads((STAND_IN / "config.json").read_bytes()) | dict(zip(names.split(), SHAPES[shape], strict=True))
     config |= {"tie_word_embeddings": False, "max_position_embeddings": 32768, "rope_theta": 1e6}
-    config["sakura_name"] = f"Sakura-Random-{shape}"
+    config |= {"sakura_name": f"Sakura-Random-{shape}", "transformers_version": "5.17.0"}
     if not packed:
         del config["quantization_config"]
         config |= {"torch_dtype": "bfloat16", "sakura_quant": "bf16"}

@@ -5,11 +5,12 @@ import time
 from pathlib import Path
 
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer, logging
 
 from benchmarks.gpu.work import REPLY_TOKENS, SAMPLING, prompt
 
 if __name__ == "__main__":
+    logging.disable_progress_bar()
     folder, device = Path(sys.argv[1]), "cuda" if torch.cuda.is_available() else "cpu"
     model = AutoModelForCausalLM.from_pretrained(folder, device_map=device)
     inputs = AutoTokenizer.from_pretrained(folder)(prompt(folder), return_tensors="pt").to(device)

@@ -51,7 +51,7 @@ def test_the_context_bounds_prompt_and_reply(engine):
 def test_closing_a_stream_frees_its_work(engine):
     stream = engine.stream(CAT, Sampling(ignore_eos=True))
     next(chunk for chunk in stream if chunk.tokens)
-    request = stream.gi_frame.f_locals["request"]
+    request = stream.gi_yieldfrom.gi_frame.f_locals["request"]
     stream.close()
     wait_until(lambda: request.cached == 0)
     assert len(request.tokens) < 128

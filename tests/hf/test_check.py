@@ -2,12 +2,13 @@ import json
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 import torch
 import transformers
 
-from sakura.infers.hf import files
+from sakura.infers.hf import devices, files
 from sakura.infers.hf.check import check
 from sakura.infers.hf.tuned.support import Untunable, require_model
 from sakura.models.identity import Quantization
@@ -85,6 +86,15 @@ def test_a_hub_model_is_fetched_in_one_form_only(folder, monkeypatch):
     monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot_download)
     assert files.download(identify(folder)[1], "v2") == folder
     assert fetched == ["v2", *wanted]
+
+
+def test_a_gpu_that_torch_cannot_use_is_pointed_out(monkeypatch, caplog):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    card = SimpleNamespace(name="GeForce RTX 3060", vendor="nvidia")
+    monkeypatch.setattr(devices, "detect", lambda: SimpleNamespace(gpus=[card]))
+    assert devices.best_device().type == "cpu"
+    assert "has a GPU (GeForce RTX 3060), but torch" in caplog.text
 
 
 def test_the_tuned_path_takes_qwen_and_says_why_not_others():

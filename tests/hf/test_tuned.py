@@ -7,7 +7,7 @@ import pytest
 import torch
 import transformers
 
-from sakura.errors import SetupError
+from sakura.errors import GenerationFailed, SetupError
 from sakura.infers.hf.checkpoint import Checkpoint
 from sakura.types import Sampling
 from tests.hf.agreement import changing_batch, new_request, reference_logprobs, run, worst_error
@@ -139,7 +139,7 @@ def test_the_backend_translates_and_frees_its_memory(gptq_model, caplog):
         assert [reply.text for reply in replies] == ["我喜欢猫。", "我喜欢猫。", "我喜欢"] * 9
         wild = [complete(engine, cat, temperature=2.0, seed=seed, ignore_eos=True).text for seed in (1, 1, 2)]
         assert wild[0] == wild[1] != wild[2]
-    assert torch.cuda.memory_allocated() < held - 200 * 2**20
+    assert torch.cuda.memory_allocated() < held - 16 * 2048 * 3584  # The cache, at least.
 
 
 @pytest.mark.parametrize("flags", [{"enforce_eager": True}, {"dtype": "float32"}])
@@ -166,3 +166,14 @@ def test_a_context_that_does_not_fit(gptq_model, monkeypatch):
         assert engine.context == 2000
     with pytest.raises(SetupError, match="is 4096, but the GPU has room for 2000 tokens"):
         backend(gptq_model, max_concurrency=4, max_model_len=4096)
+
+
+def test_no_memory_for_logprobs_fails_only_those_who_want_them(gptq_model, monkeypatch):
+    def logprobs(*arguments):
+        raise torch.OutOfMemoryError
+
+    with backend(gptq_model, max_concurrency=4) as engine:
+        monkeypatch.setattr("sakura.infers.hf.tuned.runner.logprobs", logprobs)
+        with pytest.raises(GenerationFailed, match="out of memory"):
+            complete(engine, "猫", logprobs=1)
+        assert complete(engine, translation_prompt("私は猫が好きです。")).text == "我喜欢猫。"

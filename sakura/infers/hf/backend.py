@@ -73,12 +73,7 @@ class TransformersBackend:
         if max(tokens) >= self._vocabulary:
             unknown = self._tokenizer.convert_ids_to_tokens(max(tokens))
             raise BadRequest(f"The prompt holds {unknown}, which the model has no weights for. Remove it.", "prompt")
-        request = Request(tokens, sampling, self._context, self._end_tokens, self._decode)
-        self._engine.submit(request)
-        try:
-            yield from request.mailbox.read()
-        finally:
-            request.done = True
+        yield from self._engine.stream(Request(tokens, sampling, self._context, self._end_tokens, self._decode))
 
     def count_tokens(self, prompt: str) -> int:
         return len(encode(self._tokenizer, prompt))

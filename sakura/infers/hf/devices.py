@@ -1,9 +1,14 @@
 """Choose the device and the type to compute in, and measure the memory to spare."""
 
+import logging
+
 import torch
 
 from sakura.errors import SetupError
 from sakura.models.identity import Model
+from sakura.utils.hardware import detect
+
+log = logging.getLogger(__name__)
 
 _DTYPES = {"half": torch.float16, "float16": torch.float16, "bfloat16": torch.bfloat16}
 
@@ -13,7 +18,18 @@ def best_device() -> torch.device:
     if torch.cuda.is_available():
         sizes = [torch.cuda.get_device_properties(index).total_memory for index in range(torch.cuda.device_count())]
         return torch.device("cuda", sizes.index(max(sizes)))
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+    if torch.backends.mps.is_available():
+        return torch.device("mps")
+    if gpus := detect().gpus:
+        fix = "Install the build for it from pytorch.org, or use a GGUF model."
+        if torch.version.cuda and gpus[0].vendor == "nvidia":
+            fix = f"Update NVIDIA's driver to one that has CUDA {torch.version.cuda}."
+        log.warning(
+            "This machine has a GPU (%s), but torch %s cannot use it, so the model runs on the CPU, many times "
+            "slower. %s",
+            *(gpus[0].name, torch.__version__, fix),
+        )
+    return torch.device("cpu")
 
 
 def has_bfloat16(device: torch.device) -> bool:
@@ -30,6 +46,8 @@ def choose_dtype(asked: str, model: Model, device: torch.device) -> torch.dtype:
         return _DTYPES.get(asked, torch.float32)
     if device.type == "cpu":
         return torch.bfloat16 if has_bfloat16(device) else torch.float32
+    if model.quantization and model.quantization.bits == 8:
+        return torch.float16  # bfloat16 cannot hold an 8-bit code beside the offset that unpacks it.
     stored = model.config.get("dtype") or model.config.get("torch_dtype")
     return torch.bfloat16 if stored != "float16" and has_bfloat16(device) else torch.float16
 

@@ -2,16 +2,20 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from queue import SimpleQueue
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from sakura.errors import EngineDown, GenerationFailed
+from sakura.infers.hf.relay import Outgoing, Relay
 from sakura.infers.hf.request import Request, Sample
 from sakura.infers.hf.scheduler import Limits, Scheduler, Work
 from sakura.types import Chunk
 
 log = logging.getLogger(__name__)
+
+_LONGEST_STEP = 60
+"""Seconds that closing waits for the step under way."""
 
 Results = Callable[[], list[tuple[Request, Sample | Exception]]]
 """Waits for a step, and gives a token for each work that samples, or the error of each that failed."""
@@ -31,17 +35,13 @@ class Runner(Protocol):
         """Forget a request's cached tokens."""
 
 
-class _Outgoing(NamedTuple):
-    request: Request
-    item: Chunk | Exception
-
-
 class Engine:
     def __init__(self, runner: Runner) -> None:
         self.failure: str | None = None
         """Why it no longer runs."""
         self._inbox: SimpleQueue[Request | None] = SimpleQueue()
         self._lock = threading.Lock()
+        self._relay = Relay()
         self._thread = threading.Thread(target=self._run, args=(runner,), name="transformers", daemon=True)
         self._thread.start()
 
@@ -52,9 +52,16 @@ class Engine:
                 raise EngineDown(self.failure)
             self._inbox.put(request)
 
+    def stream(self, request: Request) -> Generator[Chunk, None, None]:
+        self.submit(request)
+        try:
+            yield from self._relay.read(request)
+        finally:
+            request.done = True
+
     def close(self) -> None:
         self._stop("The engine was shut down.")
-        self._thread.join()
+        self._thread.join(_LONGEST_STEP)
 
     def _stop(self, reason: str) -> None:
         with self._lock:
@@ -63,7 +70,7 @@ class Engine:
 
     def _run(self, runner: Runner) -> None:
         scheduler = Scheduler(runner.limits, runner.release)
-        outbox: list[_Outgoing] = []
+        outbox: list[Outgoing] = []
         under_way: Results | None = None
         idle = True
         try:
@@ -73,20 +80,23 @@ class Engine:
                 launched = runner.launch(step) if step else None
                 if runner.overlaps:
                     # Readers are woken only now that the GPU has work, as they then compete for the interpreter.
-                    _send(outbox)
+                    self._send(outbox)
                     under_way, launched = launched, under_way
                 if launched:
                     outbox += _accept(launched())
                 if not under_way:
-                    _send(outbox)
+                    self._send(outbox)
                 idle = not (under_way or scheduler.running or scheduler.waiting)
         except Exception as error:
             log.exception("The engine failed")
             self._stop(f"The engine failed: {_first_line(error)} Restart the server.")
-        _send(outbox)
+        self._send(outbox)
         self._take_requests(scheduler, wait=False)
-        for request in (*scheduler.running, *scheduler.waiting):
-            request.mailbox.put(EngineDown(self.failure))
+        self._relay.send((request, EngineDown(self.failure)) for request in (*scheduler.running, *scheduler.waiting))
+
+    def _send(self, outbox: list[Outgoing]) -> None:
+        self._relay.send(outbox)
+        outbox.clear()
 
     def _take_requests(self, scheduler: Scheduler, wait: bool) -> None:
         while wait or not self._inbox.empty():
@@ -95,28 +105,22 @@ class Engine:
             wait = False
 
 
-def _accept(results: list[tuple[Request, Sample | Exception]]) -> list[_Outgoing]:
-    outgoing = []
+def _accept(results: list[tuple[Request, Sample | Exception]]) -> list[Outgoing]:
+    outgoing: list[Outgoing] = []
     for request, result in results:
         if request.done:
             continue
         if isinstance(result, Sample):
             try:
-                outgoing.append(_Outgoing(request, request.accept(result)))
+                outgoing.append((request, request.accept(result)))
                 continue
             except Exception as error:
                 result = error
         request.done = True
         log.warning("A request failed: %s", _first_line(result))
         advice = " Lower --max_concurrency or --max_model_len." if "out of memory" in str(result) else ""
-        outgoing.append(_Outgoing(request, GenerationFailed(f"Generation failed: {_first_line(result)}{advice}")))
+        outgoing.append((request, GenerationFailed(f"Generation failed: {_first_line(result)}{advice}")))
     return outgoing
-
-
-def _send(outbox: list[_Outgoing]) -> None:
-    for request, item in outbox:
-        request.mailbox.put(item)
-    outbox.clear()
 
 
 def _first_line(error: Exception) -> str:

@@ -140,7 +140,10 @@ class TunedRunner:
         counts = [request.sampling.logprobs for request in requests if request.sampling.logprobs is not None]
         if not counts:
             return []
-        found = logprobs(self._logits[: len(requests)], self._sampled[: len(requests)], max(counts))
+        try:
+            found = logprobs(self._logits[: len(requests)], self._sampled[: len(requests)], max(counts))
+        except torch.OutOfMemoryError:
+            return []  # This is all that a step allocates. Only the requests that wanted it fail.
         return [tensor.to("cpu", non_blocking=True) for tensor in found]
 
     def _forward(self, size: int, decoding: bool) -> None:
@@ -171,6 +174,8 @@ def _read_results(
             results.append((request, ArithmeticError(NOT_FINITE)))
         elif count is None:
             results.append((request, Sample(token)))
+        elif not details:
+            results.append((request, MemoryError("The GPU ran out of memory for log probabilities")))
         else:
             results.append((request, with_logprobs(ids[row][: count + 1], values[row][: count + 1])))
     return results

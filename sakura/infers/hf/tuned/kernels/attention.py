@@ -1,4 +1,4 @@
-# mypy: allow-untyped-defs, allow-untyped-decorators
+# mypy: allow-untyped-defs, allow-incomplete-defs, allow-untyped-calls, allow-untyped-decorators
 """Causal attention over a cache whose cells lie anywhere. One kernel serves prompts and replies alike."""
 
 import math
@@ -30,7 +30,7 @@ def tiling(decoding: bool, device: Gpu) -> Tiling:
     if not device.matrix_units:
         return Tiling(16, 16, 4, 1, 4 * decoding)
     if decoding:
-        return Tiling(16, 128 if device.large_tiles else 64, 4, 3, 2)
+        return Tiling(16, 64, 2, 3, 2)
     return Tiling(128, 32, 8, 5) if device.large_tiles else Tiling(64, 32, 4, 5)
 
 

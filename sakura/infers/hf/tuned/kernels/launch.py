@@ -1,4 +1,4 @@
-# mypy: allow-untyped-defs, allow-untyped-decorators
+# mypy: allow-untyped-defs, allow-incomplete-defs, allow-untyped-calls, allow-untyped-decorators
 """What the kernels know of the GPU, and how they are started on it."""
 
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ class Gpu(NamedTuple):
 
 @cache
 def gpu(device: torch.device) -> Gpu:
-    found = torch.cuda.get_device_properties(device)
+    found: Any = torch.cuda.get_device_properties(device)
     return Gpu((found.major, found.minor), found.multi_processor_count, found.shared_memory_per_block_optin)
 
 

@@ -1,4 +1,4 @@
-# mypy: allow-untyped-defs, allow-untyped-decorators
+# mypy: allow-untyped-defs, allow-incomplete-defs, allow-untyped-calls, allow-untyped-decorators
 """Linear layers, with 16-bit or packed weights.
 
 Each gives partial sums [parts, rows, outputs], which the next kernel adds up: a layer with few outputs fills the GPU

@@ -1,4 +1,4 @@
-# mypy: allow-untyped-defs, allow-untyped-decorators
+# mypy: allow-untyped-defs, allow-incomplete-defs, allow-untyped-calls, allow-untyped-decorators
 """Pick each row's token by its own options, as `sampler.sample` does, but with no sort.
 
 A token's gap is the logarithm of how much less likely it is than the best. The whole GPU lists the tokens whose gap is
