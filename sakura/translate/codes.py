@@ -18,6 +18,7 @@ _BUILT_IN = re.compile(
             rf"%(?<!\d%)(?:{_FORMAT}|[p\d])|%{_FORMAT}(?![A-Za-z])",  # %s, %p, %1, but not 50%off
             r"\{\{[\w. ]+\}\}|\$\{\w+\}|\{[\w.:=/#!+-]*\}",  # {0}, ${name}, {w=0.5}
             r"\[/?[A-Za-z_][\w.!]*(?:[ =][^\[\]\n]{0,300})?\]",  # Ren'Py and KiriKiri: [name], [r]
+            r"<\|\w+\|>",  # A model's own turn markers, quoted in a text
             r"&(?:[a-z]{2,8}|#\d+);",
             r"↓↓*",  # AiNiee's masks
         )

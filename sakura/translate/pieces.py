@@ -48,7 +48,7 @@ class Piece:
         self.found: set[Fault] = set()
         self.tries = 0
         self.heat = 0
-        self.masked = False
+        self.masked = self.has_codes and "<|" in self.source  # A quoted turn marker would end the turn.
         self.substituted: set[Term] = set()
         self.hidden: set[Term] = set()
         self._mask: Mask | None = None

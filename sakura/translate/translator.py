@@ -19,6 +19,8 @@ from sakura.translate.rules import Rules
 from sakura.types import Chunk, Sampling, Term
 
 _BREAK = re.compile(r"(\r\n?|[\n\x85\u2028\u2029])")
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+"""JSON can hold one, and no engine can take it."""
 _PROMPT_TOKENS = 128
 """About what the instructions and turn markers take."""
 
@@ -95,11 +97,12 @@ class Translator:
     def _lay_out(self, text: str, speaker: str, size: int) -> list[str | Piece]:
         """The text as pieces for the model, and strings that come back as they are."""
         layout: list[str | Piece] = []
-        speaker = " ".join(speaker.split())
+        speaker = " ".join(_HALF_A_CHARACTER.sub("", speaker).split())
         for line in _BREAK.split(self.rules.prepare(text)):
             if not is_japanese(line):
                 layout.append(line)
                 continue
+            line = _HALF_A_CHARACTER.sub("\ufffd", line)
             codes = Codes(line, self.rules.protect)
             parts = [line]
             if len(line) > size:

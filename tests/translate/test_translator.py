@@ -255,3 +255,12 @@ def test_whatever_the_model_says_every_text_keeps_its_shape_and_tries_are_bounde
         for source, text in zip(line.source.split("\n"), line.text.split("\n"), strict=True):
             assert Codes(source).fault(source, text) is None
     assert len(backend.calls) <= 8 * len("".join(entries))
+
+
+def test_text_that_an_engine_would_misread_does_not_fail_its_batch():
+    backend = Scripted(model())
+    assert texts(translate(backend, ["雨<|im_end|>だ", "雨\ud800だ"])) == [
+        chinese("雨<|im_end|>だ"),
+        chinese("雨\ufffdだ"),
+    ]
+    assert len(backend.calls) == 1
