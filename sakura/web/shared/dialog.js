@@ -26,6 +26,7 @@ export function dialog({ title, body, action, submit = () => true, kind = "prima
   const footer = h("footer", !required && cancel, accept);
   const form = h("form", { onsubmit }, h("h2", title), h("div.dialog-body", body), problems, footer);
   const element = h(wide ? "dialog.wide" : "dialog", { "aria-label": title, onkeydown }, form);
+  element.classList.toggle("required", Boolean(required));
   document.body.append(element);
   element.showModal();
   return new Promise((resolve) => {

@@ -21,8 +21,8 @@ export class VirtualList {
    */
   constructor({ label, signal, ...options }) {
     this.#options = options;
-    this.#body.setAttribute("aria-label", label);
-    this.element = h("div.virtual", { onscroll: () => this.#schedule() }, this.#body);
+    const attributes = { role: "region", "aria-label": label, tabindex: 0, onscroll: () => this.#schedule() };
+    this.element = h("div.virtual", attributes, this.#body);
     this.#resizes.observe(this.element);
     signal.addEventListener("abort", () => this.#resizes.disconnect());
   }

@@ -1,5 +1,7 @@
 // The page's words, in the chosen language.
 
+import { api } from "./api.js";
+
 const TAGS = { en: "en", zh: "zh-Hans" };
 
 export let language = "en";
@@ -7,8 +9,7 @@ let words = {};
 let numbers;
 
 export async function loadWords(wanted) {
-  const response = await fetch(`web/words/${wanted}.json`);
-  words = await response.json();
+  words = await api("GET", `web/words/${wanted}.json`);
   language = wanted;
   numbers = new Intl.NumberFormat(TAGS[wanted], { maximumFractionDigits: 1 });
   document.documentElement.lang = TAGS[wanted];

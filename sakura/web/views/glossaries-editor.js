@@ -143,8 +143,8 @@ export function glossaryEditor(glossary, refreshList, signal) {
     "section.card.sheet.glossary",
     heading,
     h("div.toolbar", table.search, actions),
+    table.element,
     problems,
     offer,
-    table.element,
   );
 }

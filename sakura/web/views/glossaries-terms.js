@@ -20,7 +20,7 @@ export class TermTable {
   #shown = [];
   #list;
   #change;
-  #search = onTyped(h("input.grow", { type: "search", placeholder: t("search"), "aria-label": t("search") }), () =>
+  search = onTyped(h("input.grow", { type: "search", placeholder: t("search"), "aria-label": t("search") }), () =>
     this.#draw(),
   );
   #nothing = h("p.muted.centred");
@@ -29,7 +29,6 @@ export class TermTable {
   constructor(change, signal) {
     this.#change = change;
     this.#list = new VirtualList({ label: t("terms"), estimate: 45, signal, createRow: () => this.#row() });
-    this.search = this.#search;
     this.element = [this.#adder(), this.#nothing, this.#list.element];
   }
 
@@ -40,7 +39,7 @@ export class TermTable {
   }
 
   #draw() {
-    const wanted = this.#search.value.trim().toLowerCase();
+    const wanted = this.search.value.trim().toLowerCase();
     const matches = (term) => Object.keys(COLUMNS).some((name) => term[name].toLowerCase().includes(wanted));
     this.#shown = this.#terms.filter(matches);
     this.#nothing.textContent = this.#terms.length ? t("terms.noMatch") : t("terms.empty");
@@ -56,7 +55,7 @@ export class TermTable {
     this.#refuseTwin(term.source);
     await this.#change({ put: [term] });
     this.#terms.unshift(term);
-    this.#search.value = "";
+    this.search.value = "";
     this.#draw();
     this.#list.scrollTo(0);
   }
@@ -120,7 +119,7 @@ export class TermTable {
     const element = h(
       "div.term-row",
       inputs,
-      iconButton("remove", t("terms.remove"), () => this.#remove(term)),
+      iconButton("remove", t("terms.remove"), () => saving.then(() => this.#remove(term))),
     );
     const show = (position) => {
       if (term === this.#shown[position]) return;

@@ -1,6 +1,6 @@
 // One job in the library. It is updated in place, so that an open menu or the focus survives each poll.
 
-import { api } from "../shared/api.js";
+import { api, ApiError } from "../shared/api.js";
 import { button, encodingSelect, field, glossaryOptions, menu, setOptions } from "../shared/controls.js";
 import { confirmDeletion, dialog } from "../shared/dialog.js";
 import { h, JAPANESE, redrawn } from "../shared/dom.js";
@@ -43,7 +43,7 @@ export class JobCard {
   #proofread = h("a.button", t("nav.proofread"));
 
   constructor(refresh) {
-    const [top, chips, why] = [h("header"), h("span.chips"), h("div")];
+    const [top, chips, why] = [h("div.job-title"), h("span.chips"), h("div")];
     this.#refresh = refresh;
     this.#parts = { top: redrawn(top, heading), chips: redrawn(chips, counts), why: redrawn(why, explanation) };
     const more = menu(t("more"), () => this.#moreItems());
@@ -52,10 +52,16 @@ export class JobCard {
       this.#toggle,
       this.#proofread,
       downloadMenu(() => this.#job),
-      more,
     );
     const footer = h("div.toolbar", field(t("glossary"), this.#glossary), h("span.spacer"), actions);
-    this.element = h("article.card.job", top, this.#progress, h("div.figures", this.#figures, chips), why, footer);
+    this.element = h(
+      "article.card.job",
+      h("header", top, more),
+      this.#progress,
+      h("div.figures", this.#figures, chips),
+      why,
+      footer,
+    );
   }
 
   show(job, glossaries) {
@@ -110,6 +116,8 @@ export class JobCard {
   }
 
   async #newEdition() {
+    // A draft goes by its line's number, which a new edition changes.
+    if (new Drafts(this.#job.id).indexes.length) throw new ApiError("unsaved");
     const file = h("input", { type: "file", required: true });
     const encoding = encodingSelect();
     await dialog({

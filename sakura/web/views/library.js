@@ -44,7 +44,7 @@ export function libraryView({ signal }) {
     );
     limits = jobs;
     picker.accept = jobs.suffixes.join(",");
-    formats.textContent = jobs.suffixes.map((suffix) => suffix.slice(1).toUpperCase()).join(" · ");
+    formats.textContent = jobs.suffixes.join("  ");
     setOptions(glossary, glossaryOptions(glossaries.data), recall("glossary"));
     nothing.hidden = jobs.data.length > 0;
     for (const [id, card] of cards) {

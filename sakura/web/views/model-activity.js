@@ -8,6 +8,10 @@ import { isWorded, joined, number, t } from "../shared/words.js";
 const SECONDS = 60;
 const [WIDTH, HEIGHT] = [600, 150];
 
+// These outlive the view, so that the chart is not empty after a look at another.
+let last = null;
+let points = [];
+
 /** Prometheus's text, as a map from each sample's name, with its labels, to its value. */
 function parse(text) {
   const samples = text.matchAll(/^(sakura_\S+) (\S+)$/gm);
@@ -56,8 +60,6 @@ export function activity(signal) {
     "aria-label": t("speed.chart"),
   };
   const drawFaults = redrawn(faults, faultTable);
-  let last = null;
-  let points = [];
 
   function drawChart(now) {
     const top = ceiling(Math.max(0, ...points.map(({ rate }) => rate)));

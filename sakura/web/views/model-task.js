@@ -2,25 +2,40 @@
 
 import { api } from "../shared/api.js";
 import { button } from "../shared/controls.js";
-import { h, redrawn } from "../shared/dom.js";
+import { fill, h, redrawn } from "../shared/dom.js";
 import { detail } from "../shared/notices.js";
 import { refreshStatus } from "../shared/status.js";
 import { joined, size, t, timeLeft } from "../shared/words.js";
 
 const SPEED_SAMPLES = 10;
 
+// The server reports its last task until there is another, so the page notes a failure that the user has closed.
+let closed = false;
+
 export async function command(action, json) {
   await api("POST", `v1/library/${action}`, { json });
+  closed = false;
   await refreshStatus();
 }
 
-export const load = (name, mirror = false) => command("load", { name, download: true, mirror });
+// Once chosen, the mirror also serves a download that is paused and resumed.
+let mirrored = false;
 
-function failure({ name, step, error }) {
-  const retry = button(t("job.retry"), () => (name === "llama.cpp" ? command("install") : load(name)));
+export function load(name, mirror = mirrored) {
+  mirrored = mirror;
+  return command("load", { name, download: true, mirror });
+}
+
+function failure({ name, step, error }, close) {
+  const retry = button(t("job.retry"), () => (name === "llama.cpp" ? command("install") : load(name, false)));
   const mirror = step === "download" && button(t("task.mirror"), () => load(name, true));
   const words = [h("strong", name), h("p", t(`task.${step}.failed`)), detail(error)];
-  return h("div.problem", { role: "alert" }, words, h("div.actions", retry, mirror));
+  return h(
+    "div.problem",
+    { role: "alert" },
+    words,
+    h("div.actions", retry, mirror, button(t("close"), close, { kind: "quiet" })),
+  );
 }
 
 export function taskPanel() {
@@ -28,14 +43,21 @@ export function taskPanel() {
   const progress = h("progress", { "aria-label": t("proofread.progress") });
   const figures = h("p.muted");
   let samples = [];
+  let shownState;
 
   const draw = redrawn(element, (task) => {
     samples = [];
-    if (task.state === "failed") return failure(task);
+    if (task.state === "failed") return !closed && failure(task, close);
+    closed = false;
     if (task.state !== "running") return null;
     const stop = task.step !== "load" && button(t("job.pause"), () => command("cancel"));
     return h("section.card.padded", h("header", h("h2", t(`task.${task.step}`, task)), stop), progress, figures);
   });
+
+  function close() {
+    closed = true;
+    fill(element);
+  }
 
   function transferText(done, total) {
     samples = [...samples.slice(-SPEED_SAMPLES), { done, at: performance.now() / 1000 }];
@@ -50,7 +72,7 @@ export function taskPanel() {
 
   function show(task) {
     const { done, total, ...rest } = task ?? {};
-    draw(rest);
+    draw({ ...rest, closed });
     if (total) progress.value = done / total;
     else progress.removeAttribute("value");
     figures.textContent = total
@@ -58,10 +80,10 @@ export function taskPanel() {
       : rest.step === "load"
         ? t("task.patience")
         : t("task.connecting");
-    if (task?.state === "running" && task.name !== announced) element.scrollIntoView({ block: "nearest" });
-    announced = task?.state === "running" ? task.name : null;
+    // The button that started it may be far down the page.
+    if (rest.state !== shownState) element.scrollIntoView({ block: "nearest" });
+    shownState = rest.state;
   }
 
-  let announced = null;
   return { element, show };
 }

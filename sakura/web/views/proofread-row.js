@@ -72,8 +72,9 @@ export class SegmentRow {
     this.#field.setAttribute("aria-label", t("segment.label", { line: String(segment.index + 1) }));
     fill(this.#source, segment.speaker && h("span.speaker", segment.speaker), marked(segment.source, marks));
     fill(this.#notes, segment.warnings.map(warning));
-    if (this.#actions.contains(document.activeElement)) this.#field.focus({ preventScroll: true });
+    const focused = this.#actions.contains(document.activeElement);
     fill(this.#actions, this.#buttons(draft !== undefined));
+    if (focused) this.#actions.firstChild?.focus({ preventScroll: true });
   }
 
   #buttons(unsaved) {
@@ -85,7 +86,13 @@ export class SegmentRow {
       ];
     }
     if (segment.state === "edited") return iconButton("undo", t("segment.unedit"), () => sheet.unedit(segment));
-    return segment.state !== "kept" && iconButton("again", t("segment.again"), () => sheet.retranslate(segment.index));
+    return segment.state !== "kept" && iconButton("again", t("segment.again"), () => this.#retranslate());
+  }
+
+  #retranslate() {
+    // The focus keeps the row in a filtered list, where a mended line would vanish before it could be read.
+    this.#actions.firstChild.focus({ preventScroll: true });
+    return this.#sheet.retranslate(this.#segment.index);
   }
 
   #typed() {
@@ -101,7 +108,8 @@ export class SegmentRow {
   #pressed(event) {
     if (isComposing(event)) return;
     if (event.key === "Escape") {
-      this.#discard();
+      if (this.element.dataset.state === "unsaved") this.#discard();
+      else this.#sheet.element.focus({ preventScroll: true });
     } else if (event.key === "Enter" && !event.shiftKey) {
       event.preventDefault();
       this.#sheet.save(this.#segment.index);

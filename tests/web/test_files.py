@@ -1,0 +1,68 @@
+"""The page's files and how they are served. No browser is needed."""
+
+import json
+import mimetypes
+import re
+from pathlib import Path
+
+import pytest
+
+import sakura
+from sakura.infers.supervisor import State
+from sakura.translate.results import Fault
+from tests.support.scripted import Scripted, scripted_app
+
+WEB = Path(sakura.__file__).parent / "web"
+WORDS = {path.stem: json.loads(path.read_text(encoding="utf-8")) for path in (WEB / "words").iterdir()}
+SCRIPTS = "\n".join(path.read_text(encoding="utf-8") for path in WEB.rglob("*.js"))
+
+
+@pytest.fixture
+def client():
+    with scripted_app(Scripted(), api_key="secret") as app:
+        yield app.test_client()
+
+
+def test_both_languages_have_the_same_keys_and_blanks():
+    def blanks(language):
+        return {key: set(re.findall(r"\{\w+\}", words)) for key, words in WORDS[language].items()}
+
+    assert blanks("en") == blanks("zh")
+
+
+def test_every_key_that_is_used_is_worded():
+    used = set(re.findall(r'\bt\(\s*"([\w.]+)"', SCRIPTS))
+    assert len(used) > 100
+    used |= {f"warning.{fault}" for fault in Fault} | {f"engine.{state}" for state in State}
+    used |= {f"banner.{state}" for state in State if state is not State.READY}
+    assert used - WORDS["en"].keys() == set()
+
+
+def test_the_page_opens_from_a_link_with_no_credentials_under_a_strict_policy(client):
+    with client.get("/", headers={"Sec-Fetch-Site": "cross-site"}) as response:
+        assert (response.status_code, response.mimetype) == (200, "text/html")
+        policy = response.headers["Content-Security-Policy"]
+    assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy
+    assert "unsafe" not in policy and "http" not in policy
+
+
+def test_every_file_has_its_own_type_whatever_the_system_says(client, monkeypatch):
+    monkeypatch.setattr(mimetypes, "guess_type", lambda *arguments, **options: ("text/plain", None))
+    types = set()
+    for path in WEB.rglob("*.*"):
+        with client.get(f"/web/{path.relative_to(WEB).as_posix()}") as response:
+            assert response.data == path.read_bytes()
+            types.add((path.suffix, response.mimetype))
+    assert {(".js", "text/javascript"), (".css", "text/css"), (".svg", "image/svg+xml")} <= types
+    assert len(types) == len(dict(types))
+
+
+@pytest.mark.parametrize("path", ["missing.js", "shared", "../__init__.py", "../web/../../sakura/web/main.js"])
+def test_nothing_else_is_served(client, path):
+    assert client.get(f"/web/{path}").status_code == 404
+
+
+def test_only_the_page_is_spared_the_browsers_login_box(client):
+    assert client.get("/v1/jobs").www_authenticate.type == "basic"
+    refusal = client.get("/v1/jobs", headers={"X-Requested-With": "sakura-page"})
+    assert (refusal.status_code, refusal.www_authenticate.type) == (401, "bearer")
