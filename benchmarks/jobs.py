@@ -64,6 +64,9 @@ class Engine:
             yield Chunk(text, len(text))
         yield Chunk(finish="stop", prompt_tokens=len(prompt))
 
+    def rate(self, start: float, end: float) -> float:
+        return sum(tokens for at, tokens in self.chunks if start <= at < end) / (end - start)
+
     def count_tokens(self, prompt: str) -> int:
         return len(prompt)
 
@@ -142,7 +145,7 @@ def saturated_rate(supervisor: Supervisor, engine: Engine, seconds: float) -> fl
         thread.start()
     for thread in clients:
         thread.join()
-    return sum(tokens for at, tokens in engine.chunks if end - 0.8 * seconds <= at < end) / (0.8 * seconds)
+    return engine.rate(end - 0.8 * seconds, end)
 
 
 def saturation(folder: Path, characters: int) -> None:
@@ -151,13 +154,20 @@ def saturation(folder: Path, characters: int) -> None:
     write_book(folder / "book.txt", characters)
     engine = Engine(paced=True)
     with workspace(folder, engine) as (work, supervisor):
-        started = time.perf_counter()
+        started = time.monotonic()
         translate(work, folder / "book.txt")
-        seconds = time.perf_counter() - started
+        seconds = time.monotonic() - started
         job = sum(tokens for _, tokens in engine.chunks) / seconds
+        first, last = engine.chunks[0][0] - started, engine.chunks[-1][0] - started
+        steady = engine.rate(started + 0.1 * seconds, started + 0.9 * seconds)
         load = saturated_rate(supervisor, engine, seconds / 3)
     print(f"{characters:,} characters on {SLOTS} paced slots: the job draws {job:,.0f} tokens/s, ", end="")
-    print(f"a saturating load {load:,.0f}: {job / load:.1%}", flush=True)
+    print(f"a saturating load {load:,.0f}: {job / load:.1%}")
+    print(
+        f"  Of {seconds:.1f} s, {first:.2f} pass before the first token and {seconds - last:.2f} after the last. ",
+        end="",
+    )
+    print(f"Over the middle four fifths it draws {steady / load:.1%}.", flush=True)
 
 
 def main() -> None:

@@ -89,6 +89,7 @@ class Store:
         db = sqlite3.connect(self.path, _PATIENCE, isolation_level=None, check_same_thread=False)
         db.row_factory = sqlite3.Row
         db.execute("PRAGMA foreign_keys = ON")
+        db.execute("PRAGMA cache_size = -16000")  # KiB. Memory's index is read and written at random.
         db.execute(f"PRAGMA journal_size_limit = {16 << 20}")
         return db
 

@@ -3,13 +3,10 @@
 import io
 import re
 import zipfile
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
-from sakura.api.app import create_app
-from sakura.api.auth import Credentials
-from sakura.settings import Settings
-from tests.support.scripted import Scripted, scripted_engine, wait_until
+from tests.support.scripted import Scripted, scripted_app, wait_until
 
 _TERM = re.compile(r"^(\S+)->(\S+)", re.MULTILINE)
 
@@ -109,9 +106,6 @@ class Api:
 
 
 @contextmanager
-def serving(backend, version="1.0", **options):
-    settings = Settings(**options)
-    with scripted_engine(backend, version) as engine:
-        app = create_app(engine, settings, Credentials.choose(settings))
-        with closing(app.extensions["jobs"]):
-            yield Api(app)
+def serving(backend, **options):
+    with scripted_app(backend, **options) as app:
+        yield Api(app)
