@@ -49,11 +49,10 @@ def test_the_first_run_leads_through_a_failure_and_a_pause_to_a_model(serve, vis
     expect(page.get_by_role("alert")).to_contain_text("The download failed")
     hub.add(ADVISED.repository, ADVISED.file, bytes(8 << 20))
     hub.hold_after = 4 << 20
-    hub.requests.clear()
     button(page, "Use hf-mirror.com").click()  # The fixture points the mirror at the same mock.
     expect(page.get_by_text("4 MB / 8 MB")).to_be_visible()
     button(page, "Pause").click()
-    expect(button(page, "Resume the download")).to_be_visible()
+    expect(page.get_by_text("is paused, and what has arrived is kept")).to_be_visible()
     hub.hold_after = None
     button(page, "Resume the download").click()
 

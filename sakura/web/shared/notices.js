@@ -3,7 +3,7 @@
 import { ApiError } from "./api.js";
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
-import { isWorded, t } from "./words.js";
+import { isWorded, language, t } from "./words.js";
 
 const NOTICE_SECONDS = 8;
 
@@ -17,10 +17,11 @@ export function problem(error, subject) {
   return h("div.problem", { role: "alert" }, subject && h("strong", subject), words, detail(error.message));
 }
 
-/** A warning's chip, with the server's message beside it. */
+/** A warning's chip and the server's message. Beside Chinese, what it quotes after a colon says enough. */
 export function warning({ kind, message }) {
   const words = isWorded(`warning.${kind}`) && h("span.chip.warn", t(`warning.${kind}`));
-  return h("p.warning", words, h("span", { lang: "en" }, message));
+  const quoted = words && language !== "en" && /: (.*)/s.exec(message)?.[1];
+  return h("p.warning", { title: message }, words, h("span", { lang: "en" }, quoted || message));
 }
 
 function post(content) {

@@ -38,6 +38,12 @@ function failure({ name, step, error }, close) {
   );
 }
 
+function paused({ name }) {
+  const mirror = !mirrored && button(t("task.mirror"), () => load(name, true));
+  const resume = button(t("job.resume"), () => load(name));
+  return h("div.callout", h("p", t("task.paused", { name })), h("div.actions", resume, mirror));
+}
+
 export function taskPanel() {
   const element = h("div");
   const progress = h("progress", { "aria-label": t("proofread.progress") });
@@ -49,6 +55,7 @@ export function taskPanel() {
     samples = [];
     if (task.state === "failed") return !closed && failure(task, close);
     closed = false;
+    if (task.state === "cancelled" && task.step === "download" && task.unfinished) return paused(task);
     if (task.state !== "running") return null;
     const stop = task.step !== "load" && button(t("job.pause"), () => command("cancel"));
     return h("section.card.padded", h("header", h("h2", t(`task.${task.step}`, task)), stop), progress, figures);

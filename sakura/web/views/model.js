@@ -49,7 +49,10 @@ export function modelView({ signal }) {
     } else {
       drawTop({ engine, arrived, hardware: canSwitch && joined(...hardware.gpus) });
     }
-    task.show(library.task);
+    const unfinished = models.some(
+      ({ name, on_disk: onDisk, removable }) => name === library.task?.name && removable && !onDisk,
+    );
+    task.show(library.task && { ...library.task, unfinished: !busy && unfinished });
     drawChoices({ models: steady, advised: advice.name, folder, canSwitch, hasEngine, busy });
   }, signal);
   return h("div.page", h("h1.unseen", t("nav.model")), top, task.element, live, choices, clients);

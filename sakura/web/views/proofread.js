@@ -23,9 +23,11 @@ function filterSelect(onchange) {
   );
 }
 
-/** The tools and lines of one job. Its `show` takes each newer state of that job, and the list of all. */
-function workspace(job, signal) {
+/** The tools and lines of one job. Its `show` takes each newer state of that job. */
+function workspace(job, jobs, signal) {
   const books = h("select.book", { lang: JAPANESE, "aria-label": t("proofread.book") });
+  const titles = jobs.map(({ id, name }) => [id, name]);
+  setOptions(books, titles, job.id);
   books.addEventListener("change", () => (location.hash = `#/proofread/${books.value}`));
   const state = h("span");
   const figures = h("span.muted.book-figures");
@@ -72,14 +74,9 @@ function workspace(job, signal) {
     sheet.refresh(true);
   }
 
-  function show(newer, jobs) {
+  function show(newer) {
     sheet.refresh(JSON.stringify(newer) !== JSON.stringify(job));
     job = newer;
-    setOptions(
-      books,
-      jobs.map(({ id, name }) => [id, name]),
-      job.id,
-    );
     state.className = `chip ${job.state}`;
     state.textContent = t(`job.${job.state}`);
     figures.textContent = job.state === "done" ? "" : progressText(job);
@@ -105,7 +102,7 @@ function workspace(job, signal) {
       h("footer", count, unsaved, h("span.spacer"), h("span.keys", t("proofread.keys"))),
     ),
   ];
-  return { id: job.id, element, show };
+  return { element, show };
 }
 
 export function proofreadView({ id, signal }) {
@@ -120,19 +117,19 @@ export function proofreadView({ id, signal }) {
   }
 
   async function load() {
+    // Counting every job's lines is too much work for each second.
+    if (open) return open.show(await api("GET", `v1/jobs/${id}`, { signal }));
     const { data: jobs } = await api("GET", "v1/jobs", { signal });
     const named = (wanted) => jobs.find((job) => job.id === wanted);
     const job = id ? named(id) : (named(recall("book")) ?? jobs[0]);
     if (!job && id) return showNothing(t("proofread.gone"), t("proofread.gone.text"));
     if (!job) return showNothing(t("proofread.empty"), t("proofread.empty.text"));
-    if (!open) {
-      id = job.id;
-      remember("book", id);
-      history.replaceState(null, "", `#/proofread/${id}`);
-      open = workspace(job, signal);
-      fill(content, open.element);
-    }
-    open.show(job, jobs);
+    id = job.id;
+    remember("book", id);
+    history.replaceState(null, "", `#/proofread/${id}`);
+    open = workspace(job, jobs, signal);
+    fill(content, open.element);
+    open.show(job);
   }
 
   poll(shownIn(problems, load), 1, signal);
