@@ -1,7 +1,6 @@
 """Run the application under waitress."""
 
 import logging
-import os
 import socket
 import sys
 import threading
@@ -27,7 +26,7 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        reason = (error.strerror or str(error)).partition(" (while attempting")[0]
         raise SetupError(f"Cannot listen on {host}:{port} ({reason}). Choose another address with --listen.") from None
 
 

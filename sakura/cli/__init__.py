@@ -56,8 +56,8 @@ def _run(name: str, words: list[str]) -> int:
     command = import_module(f"{__name__}.{name}")
     parser = Parser(name, COMMANDS[name], command.GROUPS)
     command.add_arguments(parser)
-    flags, arguments = parser.read(words)
     logs.configure("info")
+    flags, arguments = parser.read(words)
     settings = load_settings(flags)
     logs.configure(settings.log)
     if threading.current_thread() is threading.main_thread():

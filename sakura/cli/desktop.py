@@ -59,6 +59,6 @@ def open_page(url: str) -> threading.Thread:
 
 def _is_ours(url: str) -> bool:
     try:
-        return httpx.get(f"{url}health", trust_env=False, timeout=5).headers.get("Server") == "sakura"
+        return bool(httpx.get(f"{url}health", trust_env=False, timeout=5).headers.get("Server") == "sakura")
     except httpx.HTTPError:
         return False

@@ -13,7 +13,7 @@ GROUPS = (*ENGINE_GROUPS, ServerOptions)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """It takes the server's flags, so that it checks what the server would run."""
+    """It takes the flags of the server's model, engine and address, so that it checks what the server would run."""
 
 
 def run(settings: Settings, arguments: argparse.Namespace) -> int:

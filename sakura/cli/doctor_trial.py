@@ -28,6 +28,9 @@ _SLOW = 5
 def trial(settings: Settings) -> Iterator[Finding]:
     if not (settings.model_name_or_path or settings.upstream):
         yield Finding("note", "Add --model_name_or_path to try a model.")
+        if settings.engine_args:
+            flags = " ".join(key if key.startswith("-") else f"--{key}" for key in settings.engine_args)
+            yield Finding("warning", f"Not known as flags of ours, and with no model not checked: {flags}.")
         return
     settings = prepare(settings)
     started = time.monotonic()

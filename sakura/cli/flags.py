@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import logging
 import re
 from collections.abc import Sequence
 from typing import Any, NoReturn, get_origin
@@ -9,9 +10,12 @@ from typing import Any, NoReturn, get_origin
 from pydantic.fields import FieldInfo
 
 from sakura.errors import SetupError
+from sakura.settings import Settings
 from sakura.settings.base import Options, flag_name, flag_of
 from sakura.settings.general import GeneralOptions
 from sakura.settings.sources import engine_key, suggestion
+
+log = logging.getLogger(__name__)
 
 _FLAG = re.compile(r"--?[A-Za-z]")
 _EPILOG = (
@@ -45,8 +49,8 @@ class Parser(argparse.ArgumentParser):
         ours, foreign = self._split(list(words))
         arguments = self.parse_intermixed_args(ours)
         flags = {name: vars(arguments).pop(name) for name in self._settings & vars(arguments).keys()}
-        if foreign and "engine_args" not in self._settings:
-            raise SetupError(*(self._unknown(name) for name in foreign))
+        if unknown := [name for name in foreign if "engine_args" not in self._settings or _is_setting(name)]:
+            raise SetupError(*map(self._unknown, unknown))
         return flags | {f"engine_args__{name}": value for name, value in foreign.items()}, arguments
 
     def _split(self, words: list[str]) -> tuple[list[str], dict[str, Any]]:
@@ -65,12 +69,19 @@ class Parser(argparse.ArgumentParser):
                 values = [value] if equals else []
                 while words and not equals and len(values) < most_values and not _FLAG.match(words[0]):
                     values.append(words.pop(0))
+                if engine_key(flag) in foreign:
+                    log.warning("%s is given more than once, and only the last is used.", flag)
                 foreign[engine_key(flag)] = values if len(values) > 1 else values[0] if values else True
         return ours + words, foreign
 
     def _unknown(self, name: str) -> str:
         flag = name if name.startswith("-") else f"--{name}"
-        return f"{flag} is not a flag of `{self.prog}`.{suggestion(name, self._settings) or ' See --help.'}"
+        hint = " It is another command's: leave it out." if _is_setting(name) else suggestion(name, self._settings)
+        return f"{flag} is not a flag of `{self.prog}`.{hint or ' See --help.'}"
+
+
+def _is_setting(name: str) -> bool:
+    return name in Settings.model_fields or name.removeprefix("no_") in Settings.model_fields
 
 
 def default_text(field: FieldInfo) -> str:

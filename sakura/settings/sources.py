@@ -34,6 +34,8 @@ def load_settings(flags: Mapping[str, Any]) -> Settings:
     values: dict[str, Any] = {}
     origins: dict[str, str] = {}
     for layer in layers:
+        if "listen" in layer:  # It outranks either half of the address from a weaker source.
+            values = {name: value for name, value in values.items() if name not in ("host", "port")}
         for name, (value, origin) in layer.items():
             name, _, key = name.partition("__")
             value = {key: value} if key else _structured(name, value, origin)
@@ -94,7 +96,7 @@ def _from_yaml(path: Path) -> Layer:
     text = read_text(path)
     try:
         typed, verbatim = yaml.safe_load(text) or {}, yaml.load(text, yaml.BaseLoader)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError) as error:  # The last is for a value that looks like a date, and is none.
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""
         raise SetupError(f"{path} is not valid YAML{where}: {getattr(error, 'problem', error)}.") from None
@@ -102,13 +104,14 @@ def _from_yaml(path: Path) -> Layer:
         raise SetupError(f"{path} must hold lines of `name: value`, such as `listen: 127.0.0.1:5000`.")
     layer: Layer = {}
     problems = []
-    for key, value in typed.items():
-        name = str(key).lower().replace("-", "_")
+    for key, as_typed in verbatim.items() if typed else ():
+        value = typed.get(key, as_typed)  # YAML reads the key `yes` as true.
+        name = key.lower().replace("-", "_")
         if name not in Settings.model_fields:
             problems.append(f"{key} in {path} is not a setting.{suggestion(name, Settings.model_fields, '{}')}")
         elif value is not None:
             # A scalar is taken as it was typed: YAML itself would read version 0.10 as 0.1.
-            layer[name] = (value if isinstance(value, dict | list) else verbatim[key], f"{key} in {path}")
+            layer[name] = (value if isinstance(value, dict | list) else as_typed, f"{key} in {path}")
     if problems:
         raise SetupError(*problems)
     return layer

@@ -1,1 +1,1 @@
-"""Small leaves that import nothing of ours but the errors."""
+"""Small leaves that import nothing of ours but the types and the errors."""

@@ -106,3 +106,7 @@ def test_a_model_that_cannot_load_is_a_problem_in_the_report(capsys, tmp_path):
 def test_a_real_model_is_timed(capsys, gguf_model):
     _, report = doctor(capsys, "-m", gguf_model, "--llama_server", program("llama-server"), "-t", 1)
     assert "loaded on llamacpp" in report and "tokens a second" in report and "Faults:" in report
+
+
+def test_a_misspelt_flag_is_reported_with_no_model_too(capsys):
+    assert "not checked: --prot" in doctor(capsys, "--prot", 80)[1]
