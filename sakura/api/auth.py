@@ -57,7 +57,7 @@ class Credentials:
             return cls()
         if login or key or is_loopback(settings.address[0]):
             return cls(login, key)
-        return cls(f"{_GENERATED_USER}:{secrets.token_urlsafe(18)}", generated=True)
+        return cls(f"{_GENERATED_USER}:{secrets.token_hex(16)}", generated=True)
 
     @property
     def required(self) -> bool:

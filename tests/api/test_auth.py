@@ -88,6 +88,7 @@ def test_a_generated_password_is_new_each_time_and_shown_only_in_its_announcemen
     first, second = (Credentials.choose(Settings(listen="0.0.0.0:1")) for _ in range(2))
     password = first.login.partition(":")[2]
     assert first.generated and first.login != second.login and len(password) >= 20
+    assert re.fullmatch("[0-9a-f]+", password)  # One that began with a dash could not follow a flag.
     assert password in first.announcement()
     assert password not in repr(first)
 
