@@ -2,7 +2,9 @@
 
 from typing import Any
 
-_LABELS = frozenset({"user", "metadata", "safety_identifier", "prompt_cache_key", "service_tier", "api-version"})
+_LABELS = frozenset(
+    {"model", "user", "metadata", "safety_identifier", "prompt_cache_key", "service_tier", "api-version"}
+)
 """They describe a request and ask nothing of the reply."""
 
 _NO_EFFECT: dict[str, tuple[Any, ...]] = {
@@ -16,6 +18,8 @@ _NO_EFFECT: dict[str, tuple[Any, ...]] = {
     "logit_bias": ({}, []),
     "response_format": ({"type": "text"},),
     "best_of": (1,),
+    "n": (1,),
+    "logprobs": (False,),
     # transformers, vLLM and text-generation-webui, whose whole preset SakuraLLM's /api/v1/generate was sent
     "num_beams": (1,),
     "use_beam_search": (False,),
@@ -58,6 +62,14 @@ _NO_EFFECT: dict[str, tuple[Any, ...]] = {
     "cache_prompt": (True,),
     "n_probs": (0,),
     "id_slot": (-1,),
+    "n_keep": (0,),
+    "min_keep": (0,),
+    "tfs_z": (1,),
+    "top_n_sigma": (-1,),
+    "timings_per_token": (False,),
+    "return_tokens": (False,),
+    "return_progress": (False,),
+    "post_sampling_probs": (False,),
 }
 
 

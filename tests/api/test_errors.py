@@ -115,3 +115,11 @@ def test_the_log(caplog, level, shown):
     assert re.findall(pattern, caplog.text) == [(str(usage["completion_tokens"]), str(usage["prompt_tokens"]))] * 3
     assert ("ひみつ" in caplog.text) is (chinese("ひみつ") in caplog.text) is shown
     assert "-key" not in caplog.text
+
+
+@pytest.mark.parametrize("path", ["/completion", "/api/v1/generate"])
+def test_a_field_that_asks_for_nothing_is_no_error(path):
+    habits = {"model": "any", "n": 1, "logprobs": False, "n_keep": 0, "tfs_z": 1.0, "timings_per_token": False}
+    with client() as api:
+        assert api.post(path, json={"prompt": "a", **habits}).status_code == 200
+        assert api.post(path, json={"prompt": "a", "n": 2}).json["error"]["param"] == "n"
