@@ -27,6 +27,7 @@ OLD = """
 --slots                                 slots route
 --temp N                                temperature
 --api-prefix PREFIX                     prefix
+-hft,  --hf-token TOKEN                 token
 -fa,   --flash-attn                     flash attention
 --no-webui                              no page
 """
@@ -159,6 +160,7 @@ def test_a_flag_that_can_have_no_effect_is_warned_of(command, caplog):
         ("--draft-max 4", "use --spec-draft-n-max"),
         ("--api-prefix /x", "cannot be passed on"),
         ("--ui", "cannot be passed on"),
+        ("-hft secret", "Set HF_TOKEN"),
         ("-c big", "whole number"),
         ("-cram", "needs a value"),
         ("--metrics 5", "takes no value"),

@@ -22,6 +22,7 @@ _REFUSED = {
         ("--model", "--hf-repo", "--hf-file", "--model-url", "--docker-repo"),
         "Name the model with --model_name_or_path; `sakura models pull` downloads one.",
     ),
+    "--hf-token": "Set HF_TOKEN: a command line is logged, and other users can read it.",
     "--n-gpu-layers": "Use --n_gpu_layers.",
 }
 _SENT_WITH_EACH_REQUEST = {
