@@ -173,3 +173,13 @@ def test_a_server_that_cannot_be_used_is_refused_at_the_start(server, answer, wo
     server.routes["/v1/models"] = answer
     with pytest.raises(SetupError, match=words):
         make_plan(Settings(upstream=server.url))
+
+
+@pytest.mark.parametrize("backend_flag", ["upstream", "ollama"])
+def test_a_proxy_that_cannot_be_used_is_refused_without_its_password(server, monkeypatch, backend_flag):
+    monkeypatch.setattr("sakura.infers.upstream.discovery.is_loopback", lambda host: False)
+    monkeypatch.setenv("all_proxy", server.url.replace("http://", "socks://me:secret@"))
+    monkeypatch.setenv("OLLAMA_HOST", server.url)
+    with pytest.raises(SetupError, match="ALL_PROXY") as refusal:
+        make_plan(Settings(**{backend_flag: server.url if backend_flag == "upstream" else True}))
+    assert "secret" not in str(refusal.value)

@@ -95,7 +95,7 @@ class LlamaCppBackend(UpstreamBackend):
 
     def _wait_until_loaded(self, endpoint: Endpoint) -> None:
         deadline = time.monotonic() + _LOAD_TIMEOUT
-        with httpx.Client(**endpoint.client_options()) as client:
+        with endpoint.client() as client:
             while (status := self._child.status(_POLL)) is None:
                 try:
                     if client.get("/health").status_code == 200:

@@ -51,7 +51,7 @@ def listed(client: httpx.Client, path: str, tag: str) -> dict[str, Any]:
 def identify(settings: Settings, problems: list[str]) -> Model:
     endpoint, tag = find_endpoint(), settings.model_name_or_path or ""
     try:
-        with httpx.Client(**endpoint.client_options()) as client:
+        with endpoint.client() as client:
             _check_release(client, problems)
             shown = _show(client, tag)
         values = shown.get("model_info") or {}

@@ -54,6 +54,15 @@ class Endpoint:
             "timeout": _TIMEOUT,
         }
 
+    def client(self, **options: Any) -> httpx.Client:
+        try:
+            return httpx.Client(**self.client_options(), **options)
+        except (ImportError, ValueError, httpx.InvalidURL) as error:  # Its words may quote the proxy's password.
+            raise SetupError(
+                f"The proxy in ALL_PROXY, HTTP_PROXY or HTTPS_PROXY cannot be used to reach {self.url}. "
+                "Give the proxy's HTTP address there, and not its SOCKS one, or unset those variables."
+            ) from error
+
 
 def listed_model(client: httpx.Client, endpoint: Endpoint) -> dict[str, Any]:
     """The model's entry in /v1/models."""
@@ -96,7 +105,7 @@ def count_slots(client: httpx.Client) -> int:
 
 def identify(settings: Settings, problems: list[str]) -> Model:
     endpoint = Endpoint.from_settings(settings)
-    with httpx.Client(**endpoint.client_options()) as client:
+    with endpoint.client() as client:
         entry = listed_model(client, endpoint)
     name = PureWindowsPath(entry["id"]).name.removesuffix(".gguf")  # It may be a path, from any system.
     stated = catalog.parse_version(str(entry.get("model_version") or "")) or catalog.version_in_name(name)

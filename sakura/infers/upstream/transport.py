@@ -30,7 +30,7 @@ class Transport:
     """`lost` makes the error for a server that cannot be reached, from the reason."""
 
     def __init__(self, endpoint: Endpoint, lost: Callable[[str], EngineDown]) -> None:
-        self.client = httpx.Client(**endpoint.client_options(), limits=_LIMITS)
+        self.client = endpoint.client(limits=_LIMITS)
         """For short questions."""
         self._lost = lost
         self._closed = False
