@@ -17,18 +17,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(settings: Settings, arguments: argparse.Namespace) -> int:
-    from rich.console import Console
-    from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn, TransferSpeedColumn
-
+    from sakura.cli.terminal import progress_bar
     from sakura.infers.llamacpp.install import install
     from sakura.infers.llamacpp.program import Build, unused_gpu_warning
     from sakura.utils.hardware import detect
 
-    console = Console(stderr=True)
-    columns = (BarColumn(), DownloadColumn(binary_units=True), TransferSpeedColumn(), TimeRemainingColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("", total=None)
-        program = install(settings, lambda done, total: bar.update(task, completed=done, total=total), arguments.build)
+    with progress_bar("llama.cpp") as report:
+        program = install(settings, report, arguments.build)
     print(f"llama.cpp is installed: {program}")
     devices = Build.probe(program).devices() or {}
     print(f"It can use: {', '.join(gpu.name for gpu in devices.values()) or 'the CPU'}")

@@ -12,9 +12,11 @@ from sakura.infers.llamacpp.install import install
 from sakura.infers.plan import Plan
 from sakura.infers.registry import make_plan
 from sakura.infers.supervisor import State
+from sakura.models.catalog import version_in_name
 from sakura.models.choice import Choice, choose, is_remote
 from sakura.models.fit import DoesNotFit
 from sakura.models.hub import look_up
+from sakura.models.identify import choose_profile
 from sakura.models.library import Library
 from sakura.settings import Settings
 from sakura.settings.sources import suggestion
@@ -108,6 +110,8 @@ def _check_flags(choice: Choice) -> None:
         make_plan(choice.settings)
     except SetupError as error:
         problems = [problem for problem in error.args if problem.startswith("-")]
+    if choice.download and (requested := choice.settings.model_version):
+        choose_profile(choice.name, version_in_name(Path(choice.download.file or "").name), requested, problems)
     if lacks_llamacpp(choice.settings):  # Its flags cannot be known yet, but this slip would fetch the wrong model.
         hints = {key: suggestion(key, ["model_name_or_path"]) for key in choice.settings.engine_args}
         problems += [f"--{key} is not a known flag.{hint}" for key, hint in hints.items() if hint]

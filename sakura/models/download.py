@@ -39,7 +39,7 @@ def download(source: Source, files: Sequence[tuple[HubFile, Path]], report: Repo
     folder = files[0][1].parent
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        missing = [(file, path) for file, path in files if not (path.is_file() and _size(path) == file.size)]
+        missing = [(file, path) for file, path in files if not _is_there(file, path)]
         _check_space(source, folder, sum(file.size - _size(_start(file, path)) for file, path in missing))
         done = total - sum(file.size for file, _ in missing)
         for file, path in missing:
@@ -58,6 +58,14 @@ def download(source: Source, files: Sequence[tuple[HubFile, Path]], report: Repo
             f"{source.name} cannot be written to {folder}: {error.strerror}. "
             f"{fix} and try again, or choose another place with --data_dir."
         ) from error
+
+
+def _is_there(file: HubFile, path: Path) -> bool:
+    """Its size is not enough: a download manager makes a file whole in size before it fills it."""
+    if not path.is_file() or _size(path) != file.size:
+        return False
+    with path.open("rb") as stream:
+        return file.sha256 is None or hashlib.file_digest(stream, "sha256").hexdigest() == file.sha256
 
 
 def _start(file: HubFile, path: Path) -> Path:

@@ -64,7 +64,11 @@ def test_a_yes_in_a_pipe_is_not_the_users(typing, hub, monkeypatch):
 
 @pytest.mark.parametrize(
     ("options", "words"),
-    [({"use_gptq_model": True}, "--use_gptq_model"), ({"engine_args": {"model_name_or_paht": "a"}}, "Did you mean")],
+    [
+        ({"use_gptq_model": True}, "--use_gptq_model"),
+        ({"engine_args": {"model_name_or_paht": "a"}}, "Did you mean"),
+        ({"model_version": "0.9"}, "is version 1.0"),
+    ],
 )
 def test_a_wrong_flag_is_reported_before_the_download(typing, hub, options, words):
     typing("")

@@ -102,9 +102,10 @@ def test_with_no_name_the_disk_comes_before_a_download(library):
     assert chosen(library).name == "own.gguf"
 
 
-def test_pull_mends_a_cut_file_which_is_then_used_offline_and_removed(library, hub, capsys, gguf_model):
+@pytest.mark.parametrize("spoil", [lambda data: data[: len(data) // 2], lambda data: bytes(len(data))])
+def test_pull_mends_a_cut_or_blank_file_which_is_then_used_offline_and_removed(library, hub, capsys, gguf_model, spoil):
     hub.add(SEVEN.repository, SEVEN.file, data := gguf_model.read_bytes())
-    (library.folder / SEVEN.file).write_bytes(data[: len(data) // 2])
+    (library.folder / SEVEN.file).write_bytes(spoil(data))
     assert main(["models", "pull", "sakura-7b-v1.0"]) == 0
     output = capsys.readouterr()
     assert output.out.strip() == str(library.folder / SEVEN.file) and "CC BY-NC-SA" in output.err
