@@ -2,11 +2,11 @@
 
 import re
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 
-from sakura.models.prompts import ChatFormat, Prompt, Turns
+from sakura.models.prompts import ChatFormat, Prompt, Turns, takes
 from sakura.types import Sampling
 
 _FALLBACK = "1.0"
@@ -41,7 +41,11 @@ def versions() -> dict[str, Profile]:
 def generic_profile(chat: ChatFormat | None) -> Profile:
     """For a model outside the catalog: its own chat format, asked to translate as Sakura 1.0 is."""
     fallback = versions()[_FALLBACK]
-    return Profile(chat or fallback.chat, fallback.prompt, fallback.sampling)
+    chat, prompt = chat or fallback.chat, fallback.prompt
+    # Many templates refuse a system turn, or an assistant's turn that answers none.
+    opening = ["system"] if takes(chat, "system", "user") else []
+    history = prompt.history if takes(chat, *opening, "assistant", "user") else ""
+    return Profile(chat, replace(prompt, system=prompt.system if opening else "", history=history), fallback.sampling)
 
 
 def parse_version(text: str, name: str = "") -> str | None:

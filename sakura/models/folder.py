@@ -159,4 +159,4 @@ def _chat_template(files: _Files) -> ChatTemplate | None:
         for key in ("bos_token", "eos_token", "pad_token", "unk_token")
         if (value := tokenizer.get(key))
     }
-    return ChatTemplate(source, tokens)
+    return ChatTemplate.usable(source, tokens)

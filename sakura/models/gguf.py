@@ -129,8 +129,6 @@ def _template(path: Path, header: Header) -> ChatTemplate | None:
     source = header.values.get("tokenizer.chat_template")
     if not isinstance(source, str):
         return None
-    from jinja2 import TemplateError
-
     tokens = dict(enumerate(read_header(path, whole=True).values["tokenizer.ggml.tokens"]))
     special = {
         f"{key}_token": tokens.get(header.values.get(f"tokenizer.ggml.{key}_token_id", -1), "")
@@ -138,7 +136,4 @@ def _template(path: Path, header: Header) -> ChatTemplate | None:
     }
     if header.values.get("tokenizer.ggml.add_bos_token", header.values.get("tokenizer.ggml.model") == "llama"):
         special["bos_token"] = ""  # llama.cpp adds it.
-    try:
-        return ChatTemplate(source, special)
-    except TemplateError:
-        return None
+    return ChatTemplate.usable(source, special)

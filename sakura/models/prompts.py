@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NoReturn, Protocol
+from typing import NoReturn, Protocol, Self
 
 from sakura.errors import BadRequest
 from sakura.types import Message, Term
@@ -40,10 +40,11 @@ class ChatTemplate:
     def __init__(self, source: str, special_tokens: Mapping[str, str]) -> None:
         from datetime import datetime
 
+        from jinja2 import TemplateError
         from jinja2.sandbox import ImmutableSandboxedEnvironment
 
         def refuse(reason: str) -> NoReturn:
-            raise BadRequest(f"The model's chat template refuses these messages: {reason}", "messages")
+            raise TemplateError(reason)
 
         environment = ImmutableSandboxedEnvironment(
             trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
@@ -51,9 +52,34 @@ class ChatTemplate:
         helpers = {"raise_exception": refuse, "strftime_now": lambda layout: datetime.now().strftime(layout)}
         self._template = environment.from_string(source, globals={**special_tokens, **helpers})
 
+    @classmethod
+    def usable(cls, source: str, special_tokens: Mapping[str, str]) -> Self | None:
+        """None for a template that is damaged, or that needs more than plain Jinja."""
+        from jinja2 import TemplateError
+
+        try:
+            template = cls(source, special_tokens)
+        except TemplateError:
+            return None
+        return template if takes(template, "user") else None
+
     def render(self, messages: Sequence[Message]) -> str:
+        from jinja2 import TemplateError
+
         turns = [message._asdict() for message in messages]
-        return self._template.render(messages=turns, add_generation_prompt=True)
+        try:
+            return self._template.render(messages=turns, add_generation_prompt=True)
+        except (TemplateError, TypeError) as error:
+            raise BadRequest(f"The model's chat template refuses these messages: {error}", "messages") from error
+
+
+def takes(chat: ChatFormat, *roles: str) -> bool:
+    """Whether a format allows turns in that order."""
+    try:
+        chat.render([Message(role, "a") for role in roles])
+    except BadRequest:
+        return False
+    return True
 
 
 @dataclass(frozen=True)
