@@ -90,8 +90,11 @@ class Switcher:
         if is_remote(self.settings):
             raise Conflict("This server uses another program's model. Start it without --upstream or --ollama.")
         stored = next((model for model in self.loadable() if model.name == name and model.complete), None)
-        source = None if stored else self._source(name, mirror)
-        path = stored.path if stored else self.library.path_of(self._source(name, mirror))
+        if stored:
+            source, path = None, stored.path
+        else:
+            source = self._source(name, mirror)
+            path = self.library.path_of(source)
         choice = Choice(self._settings_for(str(path)), source)
         missing = [name] * (source is not None) + [LLAMACPP] * lacks_llamacpp(choice.settings)
         if missing and not download:
@@ -151,6 +154,8 @@ class Switcher:
         """The server's settings, less those that spoke of its first model or of another backend."""
         fields = Settings.model_fields
         dropped = [*_OF_ONE_MODEL, "trust_remote_code"] + ["vllm"] * path.lower().endswith(".gguf")
+        if self.settings.model_name_or_path:  # Clients choose their prompt by the name, which was that model's.
+            dropped.append("served_model_name")
         defaults = {name: fields[name].default for name in dropped}
         settings = self.settings.model_copy(update=defaults | {"model_name_or_path": path})
         backend = chosen_backend(settings)
@@ -194,13 +199,12 @@ class Switcher:
     def _progress(self, task: Task, label: str) -> Iterator[Report]:
         task.done = task.total = 0
         log.info("Downloading %s", label)
-        with self.engine.downloading(label) as publish:
+        with self.engine.downloading(label):
 
             def report(done: int, total: int) -> None:
                 if task.cancelling:
                     raise Cancelled("The download was cancelled.")
                 task.done, task.total = done, total
-                publish(done, total)
                 task.show(done, total)
 
             yield report

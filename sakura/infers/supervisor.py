@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from sakura.errors import Cancelled, EngineDown
 from sakura.infers.admission import Admission
@@ -16,21 +15,13 @@ from sakura.infers.session import Session
 from sakura.models.identity import Model
 from sakura.utils.metrics import Metrics
 
-__all__ = ["Plan", "Progress", "State", "Supervisor"]
+__all__ = ["Plan", "State", "Supervisor"]
 
 log = logging.getLogger(__name__)
 
 _POLL = 0.05
 """Waits are short sleeps, because Ctrl-C does not interrupt a wait on a lock on Windows."""
 _STOPPING = "The server is shutting down."
-
-
-class Progress(NamedTuple):
-    """A download, in bytes. `total` is 0 while it is unknown."""
-
-    label: str
-    done: int = 0
-    total: int = 0
 
 
 class Supervisor:
@@ -40,7 +31,6 @@ class Supervisor:
         self.state = State.NONE
         self.detail = "No model is loaded."
         """Why the state is not ready, in words for the user."""
-        self.progress: Progress | None = None
         self.admission = Admission(0, max_queue)
         self.metrics = Metrics()
         self.plan: Plan | None = None
@@ -104,22 +94,16 @@ class Supervisor:
             log.info("Ready in %.1f seconds, with %d slots", time.monotonic() - started, self.admission.slots)
 
     @contextmanager
-    def downloading(self, label: str) -> Iterator[Callable[[int, int], None]]:
-        """Show a download. The block gets a function of the bytes done and in all. A model goes on serving."""
+    def downloading(self, label: str) -> Iterator[None]:
+        """Show a download as the state, unless there is a model, which goes on serving."""
         with self._lock:
             before = self.state, self.detail
-            self.progress = Progress(label)
             if self.state in (State.NONE, State.FAILED):
                 self._set(State.DOWNLOADING, f"{label} is still downloading. Try again later.")
-
-        def report(done: int, total: int) -> None:
-            self.progress = Progress(label, done, total)
-
         try:
-            yield report
+            yield
         finally:
             with self._lock:
-                self.progress = None
                 if self.state is State.DOWNLOADING and before[0] is not State.DOWNLOADING:
                     self._set(*before)
 

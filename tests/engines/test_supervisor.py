@@ -9,7 +9,7 @@ import pytest
 from sakura.errors import Busy, Cancelled, EngineDown, SetupError
 from sakura.infers import keeper, watchdog
 from sakura.infers.plan import Plan, Runs
-from sakura.infers.supervisor import Progress, State, Supervisor
+from sakura.infers.supervisor import State, Supervisor
 from sakura.types import Chunk, Sampling
 from tests.support.scripted import Scripted, scripted_model, wait_until
 
@@ -297,12 +297,11 @@ def test_an_engine_that_finishes_loading_after_close_is_closed(engine, pool):
     assert (lives[0].dead, engine.state) == (True, State.NONE)
 
 
-def test_a_download_shows_its_progress_and_does_not_stop_a_model(engine):
-    with pytest.raises(OSError), engine.downloading("sakura-7b") as report:
-        report(5, 10)
-        assert (engine.state, engine.progress) == (State.DOWNLOADING, Progress("sakura-7b", 5, 10))
+def test_a_download_is_the_state_but_does_not_stop_a_model(engine):
+    with pytest.raises(OSError), engine.downloading("sakura-7b"):
+        assert engine.state is State.DOWNLOADING and "sakura-7b" in engine.detail
         raise OSError
-    assert (engine.state, engine.progress) == (State.NONE, None)
+    assert (engine.state, engine.detail) == (State.NONE, "No model is loaded.")
     engine.load(Lives().plan())
     with engine.downloading("sakura-14b"):
         assert ask(engine) == "你好"

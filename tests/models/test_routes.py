@@ -145,7 +145,9 @@ def test_a_switch_never_allows_remote_code_and_drops_the_first_models_flags(serv
     shutil.copytree(gptq_model, library.folder / "checkpoint")
     (library.folder / "small.gguf").write_bytes(b"weights")
     first = {"model_name_or_path": "first", "trust_remote_code": True, "model_version": "0.8", "use_gptq_model": True}
-    server = serve(**first, vllm=True, dtype="half", engine_args={"seed": 1}, max_concurrency=3)
+    server = serve(
+        **first, served_model_name="v0.8", vllm=True, dtype="half", engine_args={"seed": 1}, max_concurrency=3
+    )
     assert server.post("load", name="checkpoint", trust_remote_code=True).status_code == 400
     for name in ("checkpoint", "small.gguf"):
         server.post("load", name=name)
