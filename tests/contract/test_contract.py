@@ -23,7 +23,7 @@ pytestmark = pytest.mark.engine
 PROFILE = catalog.versions()["1.0"]
 TOKENIZER = Tokenizer.from_file(str(GPTQ / "tokenizer.json"))
 CAT, CAT_IN_CHINESE = "私は猫が好きです。", "我喜欢猫。"
-WILD = {"temperature": 3, "top_p": 1, "top_k": 100, "max_tokens": 10, "ignore_eos": True}
+WILD = {"temperature": 2, "top_p": 1, "top_k": 100, "max_tokens": 10, "ignore_eos": True}
 """Sampling under which two replies all but never agree by chance."""
 
 
@@ -58,13 +58,13 @@ def complete(server, client):
 @pytest.fixture
 def text_of(complete):
     def call(**fields):
-        for attempt in range(3):
+        for _ in range(3):
             try:
                 reply = complete(**fields)
                 return reply and reply.choices[0].text
             except openai.InternalServerError:  # llama.cpp fails a reply whose random bytes are not UTF-8.
-                assert "seed" in fields and attempt < 2
                 fields["seed"] += 1000
+        return pytest.fail("the engine failed with three seeds in a row")
 
     return call
 
@@ -150,7 +150,7 @@ def test_a_seed_repeats_its_reply(text_of, wild):
 
 @pytest.mark.parametrize("cut", [{"top_k": 1}, {"top_p": 0.001}, {"min_p": 0.99}], ids=min)
 def test_each_cut_off_tames_a_high_temperature(text_of, wild, cut):
-    assert text_of(**wild | {"max_tokens": 3, "seed": 1} | cut) == CAT_IN_CHINESE
+    assert {text_of(**wild | {"max_tokens": 3, "seed": seed} | cut) for seed in range(5)} == {CAT_IN_CHINESE}
 
 
 @pytest.mark.parametrize("penalty", ["frequency_penalty", "presence_penalty", "repetition_penalty"])

@@ -1,9 +1,12 @@
 """The vLLM backend."""
 
 import os
+import signal
+import sys
 import uuid
 from collections.abc import AsyncGenerator, Generator
 from contextlib import aclosing, suppress
+from multiprocessing import resource_tracker
 from typing import Any, NoReturn
 
 from sakura.errors import BadRequest, EngineDown, GenerationFailed, SakuraError, SetupError
@@ -131,6 +134,11 @@ def _engine_args(words: list[str]) -> Any:
 async def _start(arguments: Any, config: Any) -> Any:
     from vllm import AsyncLLMEngine
 
+    if sys.platform != "win32":
+        # A terminal's Ctrl-C goes to vLLM's processes too, which would stop before we have drained. They inherit this
+        # thread's signal mask. The tracker is started first, because its start resets the mask.
+        resource_tracker.ensure_running()
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     return AsyncLLMEngine.from_vllm_config(
         config, enable_log_requests=arguments.enable_log_requests, disable_log_stats=arguments.disable_log_stats
     )
