@@ -8,6 +8,7 @@ from queue import Empty, SimpleQueue
 from sakura.infers.base import TICK
 from sakura.infers.session import Session
 from sakura.infers.supervisor import Supervisor
+from sakura.jobs.lanes import Lanes
 from sakura.translate import Draft, Line, Translator, batches
 from sakura.types import Chunk, Sampling
 
@@ -15,6 +16,24 @@ Step = tuple[int, Line] | Draft | Chunk
 """A finished line with its index, an unfinished one, or a chunk with no text: token counts, or a tick."""
 
 _CONTEXT_LINES = 10
+
+
+class _GrowingLanes(Lanes):
+    """They begin as one, since a request cannot know how many slots it will get."""
+
+    def __init__(self, batches: int) -> None:
+        super().__init__(batches, 1)
+
+    @property
+    def unfinished(self) -> bool:
+        return any(self._lanes)
+
+    def add_after(self, lane: int, most: int) -> bool:
+        """Only the newest lane adds another, so that threads are as few as the slots that the request has had."""
+        with self._lock:
+            if room := lane + 1 == len(self) < most and self.unfinished:
+                self._lanes.append(range(0))
+            return room
 
 
 class ParallelTranslation:
@@ -37,11 +56,9 @@ class ParallelTranslation:
         self._engine, self._translator, self._texts, self._sampling = engine, translator, texts, sampling
         self._context, self._client_gone, self._drafts = context, cancelled, drafts
         self._batches = list(batches(texts, translator.text_length))
-        self._runs = [range(len(self._batches))]
-        """For each lane, the batches that it has yet to begin."""
+        self._lanes = _GrowingLanes(len(self._batches))
         self._finished: dict[int, str] = {}
         self._steps: SimpleQueue[Step | Exception] = SimpleQueue()
-        self._lock = threading.Lock()
         self._ended = False
 
     def steps(self, session: Session) -> Generator[Step, None, None]:
@@ -71,36 +88,33 @@ class ParallelTranslation:
             missing -= not isinstance(step, Chunk | Draft)
             yield step
 
-    def _start_lane(self, lane: int, session: Session | None = None) -> None:
-        threading.Thread(target=self._run_lane, args=(lane, session), name="translate", daemon=True).start()
-
-    def _run_lane(self, lane: int, session: Session | None) -> None:
+    def _start_lane(self, lane: int, turn: Session) -> None:
         try:
-            while session or any(self._runs):
-                with session or self._engine.session(self.cancelled, background=lane > 0, admitted=True) as turn:
-                    session = None
+            threading.Thread(target=self._run_lane, args=(lane, turn), name="translate", daemon=True).start()
+        except RuntimeError:  # The system has no more threads, and the place would be held for ever.
+            turn.close()
+            raise
+
+    def _run_lane(self, lane: int, turn: Session) -> None:
+        try:
+            while True:
+                with turn:
                     turn.wait()  # A batch is taken only with a slot in hand, so none waits behind a slow lane.
-                    if (batch := self._take(lane)) is not None:
-                        with closing(self._translate(turn, self._batches[batch])) as steps:
-                            for step in steps:
-                                self._steps.put(step)
+                    self._run_batch(lane, turn)
+                    if not self._lanes.unfinished:
+                        return
+                    turn = turn.another(background=lane > 0)  # Before the slot is given up, lest a drain see no work.
         except Exception as error:
             self._steps.put(error)
 
-    def _take(self, lane: int) -> int | None:
-        with self._lock:
-            runs = self._runs
-            if not runs[lane]:
-                longest = max(range(len(runs)), key=lambda other: len(runs[other]))
-                half = len(runs[longest]) // 2
-                runs[longest], runs[lane] = runs[longest][:half], runs[longest][half:]
-            batch = next(iter(runs[lane]), None)
-            runs[lane] = runs[lane][1:]
-            # Only the newest lane starts another, so that threads are as few as the slots that the request has had.
-            if lane == len(runs) - 1 and len(runs) < self._engine.admission.slots and any(runs):
-                runs.append(range(0))
-                self._start_lane(lane + 1)
-            return batch
+    def _run_batch(self, lane: int, turn: Session) -> None:
+        if (batch := self._lanes.take(lane)) is None:
+            return
+        if self._lanes.add_after(lane, self._engine.admission.slots):
+            self._start_lane(lane + 1, turn.another(background=True))
+        with closing(self._translate(turn, self._batches[batch])) as steps:
+            for step in steps:
+                self._steps.put(step)
 
     def _translate(self, session: Session, indexes: range) -> Generator[Step, None, None]:
         """A batch's last line comes after its token counts, so that a reader with every line has them all."""

@@ -95,6 +95,11 @@ class Session:
         """A whole reply."""
         return Chunk.join(list(self.stream(prompt, sampling)))
 
+    def another(self, *, background: bool = False) -> "Session":
+        """A new place for a further part of this request, on the same engine. Not even a drain refuses it."""
+        ticket = self._admission.enter(background=background, admitted=True)
+        return Session(self.model, self.backend, self._admission, ticket, self._watchdog, self.metrics, self._cancelled)
+
     def close(self) -> None:
         self._admission.leave(self._ticket)
 

@@ -56,7 +56,7 @@ class Supervisor:
     ) -> Session:
         """Admit a request, or raise `Busy` or `EngineDown`. Its streams end with `Cancelled` once `cancelled()`.
 
-        `admitted` is for a further part of a request that was let in before, which is never refused as `Busy`.
+        `admitted` is for work whose caller bounds it, which is never refused as `Busy`.
         """
         with self._lock:
             keeper, backend = self._serving()
