@@ -74,6 +74,8 @@ def read_checkpoint(settings: Settings, problems: list[str]) -> Model:
         raise SetupError("No model is named. Set --model_name_or_path to a folder or a Hugging Face id, or --upstream.")
     files = _Files(source, settings.revision)
     config = files.json("config.json")
+    if not config and files.folder and any(files.folder.glob("*.gguf")):
+        raise SetupError(f"{source} is a folder of GGUF files. Set --model_name_or_path to one of them.")
     if not config:
         raise SetupError(f"{source} has no config.json, so it is not a transformers model. Check --model_name_or_path.")
     label = _label(files.folder or Path(source))

@@ -144,3 +144,9 @@ def test_removing_a_link_keeps_its_target(library, tmp_path):
     assert main(["models", "remove", "folder/model.gguf"]) == 2
     assert main(["models", "remove", "link"]) == 0
     assert target.exists() and not (library.folder / "link.gguf").is_symlink()
+
+
+def test_a_folder_of_gguf_files_is_not_called_a_broken_checkpoint(tmp_path, capsys):
+    (tmp_path / "a.gguf").touch()
+    assert main(["serve", "--listen", "127.0.0.1:0", "-m", str(tmp_path)]) == 2
+    assert "folder of GGUF files" in capsys.readouterr().err
