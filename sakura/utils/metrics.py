@@ -33,11 +33,19 @@ class Metrics:
         self.decoding = histogram("decoding_seconds", "From a call's first token to its end.")
         self.token_time = histogram("time_per_token_seconds", "A call's mean time between tokens.", _SECONDS_A_TOKEN)
         self.latency = histogram("request_seconds", "From an HTTP request for text to the end of its reply.")
+        self.steps = counter("decode_steps", "An estimate: each token counts as its share of the calls under way.")
+        self.under_way: set[Generation] = set()
+
+    @property
+    def held_tokens(self) -> int:
+        """Of the calls under way. A prompt counts once its engine has told its length."""
+        return sum(generation.length for generation in self.under_way.copy())
 
     @contextmanager
     def generation(self) -> Iterator["Generation"]:
         """Time one call to the engine, however it ends."""
         generation = Generation(self)
+        self.under_way.add(generation)
         unfinished = "aborted"
         try:
             yield generation
@@ -45,6 +53,7 @@ class Metrics:
             unfinished = "aborted" if isinstance(error, Cancelled) else "error"
             raise
         finally:
+            self.under_way.discard(generation)
             generation.end(unfinished)
 
 
@@ -54,9 +63,13 @@ class Generation:
     def __init__(self, metrics: Metrics) -> None:
         self._metrics = metrics
         self._started = time.perf_counter()
-        self._first_token_at = 0.0
+        self._first_token_at = self._steps = 0.0
         self._tokens = self._first_tokens = self._prompt_tokens = 0
         self._finish: str | None = None
+
+    @property
+    def length(self) -> int:
+        return self._prompt_tokens + self._tokens
 
     def add(self, chunk: Chunk) -> None:
         if chunk.tokens:
@@ -65,12 +78,14 @@ class Generation:
                 self._metrics.first_token.observe(self._first_token_at - self._started)
             self._tokens += chunk.tokens
             self._metrics.generated_tokens.inc(chunk.tokens)
+            self._steps += chunk.tokens / len(self._metrics.under_way)
         self._prompt_tokens = chunk.prompt_tokens or self._prompt_tokens
         self._finish = chunk.finish
 
     def end(self, unfinished: str) -> None:
         metrics = self._metrics
         metrics.generations.labels(self._finish or unfinished).inc()
+        metrics.steps.inc(self._steps)
         metrics.prompt_tokens.inc(self._prompt_tokens)
         if self._tokens:
             seconds = time.perf_counter() - self._first_token_at

@@ -145,6 +145,8 @@ def test_the_launcher_relays_with_no_content_type_and_reads_metrics():
     assert values["tokens_predicted_total"] == 2 * usage["completion_tokens"]
     assert values["prompt_tokens_seconds"] == values["prompt_tokens_total"] / values["prompt_seconds_total"]
     assert values["predicted_tokens_seconds"] > 0 < values["tokens_predicted_seconds_total"]
+    assert (values["n_decode_total"], values["n_busy_slots_per_decode"]) == (values["tokens_predicted_total"], 1)
+    assert values["kv_cache_tokens"] == values["kv_cache_usage_ratio"] == 0
     assert values["requests_processing"] == values["requests_deferred"] == 0
     assert values["sakura_request_seconds_count"] == values['sakura_generations_total{outcome="stop"}'] == 2
 
