@@ -18,6 +18,8 @@ def main(flags: list[str]) -> int:
     elif extra == "vllm" and os.name != "nt":
         install(".venv", ["install", "-r", "requirements.vllm.txt"])
     elif extra in ("legacy", "vllm-legacy"):
+        if extra == "legacy" and sys.version_info[:2] != (3, 11):
+            sys.exit("error: this model needs Python 3.11. Set the variable PYTHON to one, and run this again.")
         python = install(f".venv-{extra}", ["install", "-r", f"requirements.{extra}.txt"])
     command = [str(python), str(ROOT / "server.py"), *flags]
     if os.name != "nt":

@@ -69,9 +69,11 @@ class LegacyBackend:
         self._closed = False
 
     def stream(self, prompt: str, sampling: Sampling) -> Generator[Chunk, None, None]:
-        self.check()
         request = Request(encode(self._tokenizer, prompt), sampling, self._context, self._end_tokens, self._decode)
-        self._worker.submit(self._generate, request)
+        try:
+            self._worker.submit(self._generate, request)
+        except RuntimeError:
+            raise EngineDown("The engine has been stopped.") from None
         try:
             yield from request.mailbox.read()
         finally:

@@ -7,6 +7,9 @@ from sakura.infers.tokens import default_context
 from sakura.models.identity import Model
 from sakura.settings import Settings
 
+_BAICHUAN_LINEARS = ["self_attn.W_pack", "self_attn.o_proj", "mlp.gate_proj", "mlp.up_proj", "mlp.down_proj"]
+"""vLLM 0.23 names Baichuan's layers differently from the checkpoint, and unless told takes them for unquantized."""
+
 
 def command_line(settings: Settings, model: Model) -> list[str]:
     # vLLM detects the method from config.json alone, and may then choose a faster kernel than the name would.
@@ -24,6 +27,9 @@ def command_line(settings: Settings, model: Model) -> list[str]:
         "quantization": settings.quantization
         or (model.quantization.method if model.quantization and undeclared else None),
     }
+    if model.config.get("model_type") == "baichuan" and model.quantization and model.quantization.method == "gptq":
+        named = {"quant_method": "gptq", "modules_in_block_to_quantize": _BAICHUAN_LINEARS}
+        ours["hf_overrides"] = {"quantization_config": {**model.quantization.config, **named}}
     return [word for name, value in (ours | settings.engine_args).items() for word in _words(name, value)]
 
 

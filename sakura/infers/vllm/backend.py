@@ -45,6 +45,7 @@ class VllmBackend:
             arguments = _engine_args(words)
             self._engine = self._loop.run(_start(arguments, arguments.create_engine_config()))
             self._brood.settle()
+            self._errors.clear()
             self._tokenizer = self._engine.get_tokenizer()
             self._end_ids = end_token_ids(self._tokenizer, model)
             self.context: int | None = self._engine.model_config.max_model_len
@@ -110,6 +111,7 @@ class VllmBackend:
     def _as_ours(self, error: Exception) -> SakuraError:
         if self._engine.errored:
             return self._dead(error)
+        self._errors.clear()
         # Releases differ in whether their validation error is a ValueError.
         if isinstance(error, ValueError) or type(error).__name__ == "VLLMValidationError":
             return BadRequest(f"vLLM refused the request: {error}")

@@ -22,7 +22,7 @@ class ErrorLog:
     def __init__(self, level: str) -> None:
         folder = Path(_folder().name)
         self._path = folder / "errors.log"
-        self._path.write_bytes(b"")
+        self.clear()
         level = os.environ.get("VLLM_LOGGING_LEVEL") or {"trace": "info", "debug": "info", "info": "warning"}.get(
             level, level
         )
@@ -51,6 +51,10 @@ class ErrorLog:
         }
         (folder / "logging.json").write_text(json.dumps(config), encoding="utf-8")
         os.environ.setdefault("VLLM_LOGGING_CONFIG_PATH", str(folder / "logging.json"))
+
+    def clear(self) -> None:
+        """What has been logged so far did not kill the engine."""
+        self._path.write_bytes(b"")
 
     def cause(self, error: BaseException) -> str:
         """The first exception that was logged, since the later ones follow from it; else what was raised."""

@@ -53,6 +53,9 @@ def fitted(settings: Settings, model: Model) -> Settings:
     )
     log.info("vLLM gets %s", fit)
     share = fit.gpu_memory_utilization or settings.gpu_memory_utilization
+    if share < settings.gpu_memory_utilization and "gpu_memory_utilization" in settings.model_fields_set:
+        wanted = settings.gpu_memory_utilization
+        log.warning("--gpu_memory_utilization allows %g, but only %g is free, so vLLM takes that.", wanted, share)
     return settings.model_copy(
         update={"max_model_len": fit.context, "max_concurrency": fit.slots, "gpu_memory_utilization": share}
     )
