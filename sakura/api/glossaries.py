@@ -117,7 +117,7 @@ def routes(desk: Desk) -> Blueprint:
     def import_file(glossary: str) -> ResponseReturnValue:
         """Add the terms of a file, in any format that --glossary reads."""
         name, data, form = uploaded(GlossaryImport, MAX_GLOSSARY_BYTES)
-        offered = parse_glossary(data, name, form.encoding, keep_empty=True)
+        offered = parse_glossary(data, name, form.encoding, keep_empty=True, flag="encoding")
         with store.writing() as db:
             before = glossaries.terms(db, glossary)
             after = glossaries.merged(before, offered, overwrite=form.overwrite)

@@ -43,7 +43,7 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
         raise SetupError(f"{output} is one of the sources. Choose another file with -o.")
     write_glossary([], output.name)  # An unknown extension is refused now, and not after the model's work.
     old = present(output)
-    entries = read_glossary(output, keep_empty=True) if old else []
+    entries = read_glossary(output, settings.glossary_encoding, keep_empty=True) if old else []
 
     with foreground(settings) as work:
         utterances, problems = work.read_sources(paths, output)
@@ -61,7 +61,7 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
         print(f"No new name occurs {arguments.min_count} times or more, so {output} is not written.")
         return 1 if problems else 0
     if present(output) != old:  # The user may have gone on editing while the model loaded.
-        entries = read_glossary(output, keep_empty=True)
+        entries = read_glossary(output, settings.glossary_encoding, keep_empty=True)
         proposals = [proposal for proposal in proposals if proposal.source not in {term.source for term in entries}]
     terms = [*entries, *(Term(proposal.source, proposal.target) for proposal in proposals)]
     rows = [found.get(term.source) or Proposal(term.source, 0, "", "") for term in terms]

@@ -38,20 +38,20 @@ class Segment(NamedTuple):
 class Source:
     """The files of one document, by relative name. Most documents are one file."""
 
-    def __init__(self, files: Mapping[str, bytes], encoding: str | None = None) -> None:
+    def __init__(self, files: Mapping[str, bytes], encoding: str | None = None, flag: str = "--encoding") -> None:
         self.files = files
-        self.encoding = encoding
+        self._encoding, self._flag = encoding, flag
         self.name, self.data = next(iter(files.items()))
         self.suffix = PurePosixPath(self.name).suffix.lower()
 
     @cached_property
     def text(self) -> str:
         check_size(self.name, len(self.data), MAX_TEXT_BYTES)
-        text = decode(self.data, self.name, self.encoding)
+        text = decode(self.data, self.name, self._encoding, self._flag)
         if (position := text.find("\x00")) >= 0:
             line = text.count("\n", 0, position) + 1
             raise FileError(
-                f"{self.name} holds binary data (a NUL on line {line}). Save it as UTF-8 text, or set --encoding."
+                f"{self.name} holds binary data (a NUL on line {line}). Save it as UTF-8 text, or set {self._flag}."
             )
         return text
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from typing import Self
 
-from sakura.errors import FileError
 from sakura.formats.glossary import read_glossary
 from sakura.settings import Settings
 from sakura.translate import Glossary, Rules, Translator
@@ -32,12 +31,7 @@ class Recipe:
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:
-        try:
-            terms = (
-                read_glossary(settings.glossary.expanduser(), settings.glossary_encoding) if settings.glossary else []
-            )
-        except FileError as error:
-            raise FileError(str(error).replace("--encoding", "--glossary_encoding")) from None
+        terms = read_glossary(settings.glossary.expanduser(), settings.glossary_encoding) if settings.glossary else []
         rules = Rules.parse(read_text(settings.rules.expanduser()), str(settings.rules)) if settings.rules else Rules()
         return cls(settings.encoding, settings.translate_title, settings.guard, Glossary(terms), rules)
 
@@ -81,6 +75,8 @@ class Recipe:
 
     def basis(self, text: str) -> str:
         """A digest of all that shapes the model's answer to `text`, but the model. Mostly that is nothing, or ''."""
+        if self.guard and not (self.glossary or self.rules.before or self.rules.protect):
+            return ""
         prepared = self.rules.prepare(text)
         parts = {
             "before": prepared != text and [prepared],

@@ -18,19 +18,24 @@ def guess_encoding(data: bytes) -> str:
     return (guess["encoding"] or "utf-8").lower()
 
 
-def decode(data: bytes, name: str, encoding: str | None = None) -> str:
-    """The text of the file called `name`, without a byte order mark and with its line ends as they are."""
+def decode(data: bytes, name: str, encoding: str | None = None, flag: str | None = None) -> str:
+    """The text of the file called `name`, without a byte order mark and with its line ends as they are.
+
+    `flag` is what the user sets this file's encoding with, if anything.
+    """
     if encoding is None:
         encoding = guess_encoding(data)
         if encoding not in _UNICODE:
-            log.warning("Reading %s as %s. If that is wrong, set --encoding.", name, encoding)
+            remedy = f"set {flag}" if flag else "save it as UTF-8"
+            log.warning("Reading %s as %s. If that is wrong, %s.", name, encoding, remedy)
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except UnicodeError as error:
         where = f" (byte {error.start})" if isinstance(error, UnicodeDecodeError) else ""
-        raise FileError(f"{name} is not {encoding} text{where}. Save it as UTF-8, or set --encoding.") from None
+        other = f", or set {flag}" if flag else ""
+        raise FileError(f"{name} is not {encoding} text{where}. Save it as UTF-8{other}.") from None
     except LookupError:
-        raise FileError(f"--encoding {encoding} is not an encoding. Try utf-8, cp932, euc-jp or gb18030.") from None
+        raise FileError(f"{encoding} is not an encoding. Try utf-8, cp932, euc-jp or gb18030.") from None
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:

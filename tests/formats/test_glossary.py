@@ -7,6 +7,7 @@ import pytest
 from sakura.errors import FileError
 from sakura.formats.glossary import GLOSSARY_SUFFIXES, parse_glossary, read_glossary, write_glossary
 from sakura.types import Term
+from sakura.utils.decoding import read_text
 from tests.formats.builders import pack, unpack
 
 TERMS = [Term("ソラ", "索拉", "女性"), Term("聖剣", "圣剑/神剑")]
@@ -83,7 +84,7 @@ def test_workbooks(above, margin):
 def test_a_short_glossary_is_read_rightly_or_refused(encoding):
     data = "ソラ->索拉\nルカ->卢卡\n".encode(encoding)
     if encoding == "gbk":
-        with pytest.raises(FileError, match="--encoding gbk"):
+        with pytest.raises(FileError, match="--glossary_encoding gbk"):
             parse_glossary(data, "g.txt")
     terms = parse_glossary(data, "g.txt", "gbk" if encoding == "gbk" else None)
     assert terms == [Term("ソラ", "索拉"), Term("ルカ", "卢卡")]
@@ -150,3 +151,46 @@ def test_text_stays_text_in_spreadsheets():
 
 def test_the_tools_text_form():
     assert write_glossary(TERMS, "g.txt").decode() == "ソラ\t索拉\t女性\n聖剣\t圣剑/神剑\n"
+
+
+NAMES = [
+    Term(first + second + "ス", one + two + "斯")
+    for first, one in zip("アルミレノベト", "阿露米雷娜倍托", strict=True)
+    for second, two in zip("リクラデイマ", "里克拉徳伊瑪", strict=True)
+]
+
+
+@pytest.mark.parametrize(
+    ("terms", "encoding"),
+    [(NAMES, "euc-jp"), (NAMES, "gbk"), ([Term("ソラ", "索拉"), Term("ルカ", "露卡"), Term("きみ", "你")], "euc-jp")],
+)
+def test_a_glossary_that_is_not_ambiguous_needs_no_flag(terms, encoding, caplog):
+    assert parse_glossary(write_glossary(terms, "g.txt").decode().encode(encoding), "g.txt") == terms
+    assert "set --glossary_encoding" in caplog.text
+
+
+def test_a_file_with_no_flag_for_its_encoding_is_not_offered_one(tmp_path, caplog):
+    path = tmp_path / "rules.txt"
+    path.write_bytes("before 雨が降っている => 雪が降っている".encode("cp932"))
+    read_text(path)
+    assert "as cp932. If that is wrong, save it as UTF-8." in caplog.text
+    with pytest.raises(FileError, match=r"Save it as UTF-8\.$"):
+        read_text(path, "utf-8")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "主人公の妹,ソラ,索拉\n勇者の犬,ポチ,波奇",
+        "heroine,ソラ,索拉\nsword,聖剣,圣剑\ntown,王都,王都城",
+        "人名,山田,山田君\n人名,鈴木,铃木\n地名,東京,东京\n地名,長崎,长崎",
+    ],
+)
+def test_notes_in_the_first_column_are_noticed(text):
+    with pytest.raises(FileError, match="add a header"):
+        parse_glossary(text.encode(), "g.csv")
+    assert len(parse_glossary(f"info,src,dst\n{text}".encode(), "g.csv")) == text.count("\n") + 1
+
+
+def test_a_term_that_stays_in_kana_is_no_sign_of_the_wrong_order():
+    assert parse_glossary("ソラ,ソラ,不翻译".encode(), "g.csv") == [Term("ソラ", "ソラ", "不翻译")]

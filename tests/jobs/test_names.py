@@ -72,3 +72,11 @@ def test_a_bad_output_is_refused_first(sakura, write):
     assert "one of the sources" in sakura("names", "a.txt", "-o", "a.txt", status=2).err
     assert ".csv" in sakura("names", "a.txt", "-o", "names.doc", status=1).err
     assert sakura.loads == 0
+
+
+def test_the_glossary_to_add_to_is_read_in_the_given_encoding(sakura, write):
+    write("a.txt", ["カイは頷いた。"] * 2), write("names.txt", ["ソラ->索拉", "ルカ->卢卡"], "gbk")
+    words = ["names", "a.txt", "--scan_only", "-o", "names.txt"]
+    assert "--glossary_encoding gbk" in sakura(*words, status=1).err
+    sakura(*words, "--glossary_encoding", "gbk")
+    assert read_glossary(Path("names.txt")) == [Term("ソラ", "索拉"), Term("ルカ", "卢卡")]

@@ -19,6 +19,8 @@ __all__ = ["GLOSSARY_SUFFIXES", "parse_glossary", "read_glossary", "write_glossa
 log = logging.getLogger(__name__)
 
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
+_TELLING_BYTES = 320
+"""Outside ASCII. From about 20 terms on, the detector no longer takes GBK for EUC-JP."""
 _REGEX_SYNTAX = frozenset(r"\.^$*+?()[]{}|")
 
 
@@ -26,12 +28,14 @@ def read_glossary(path: Path, encoding: str | None = None, *, keep_empty: bool =
     return parse_glossary(read_file(path, MAX_GLOSSARY_BYTES), str(path), encoding, keep_empty=keep_empty)
 
 
-def parse_glossary(data: bytes, name: str, encoding: str | None = None, *, keep_empty: bool = False) -> list[Term]:
+def parse_glossary(
+    data: bytes, name: str, encoding: str | None = None, *, keep_empty: bool = False, flag: str = "--glossary_encoding"
+) -> list[Term]:
     """The file's terms in its order, each source once. One with no target yet is left out unless `keep_empty`."""
     check_size(name, len(data), MAX_GLOSSARY_BYTES)
     terms: dict[str, Term] = {}
     patterns, conflicts = [], []
-    for entry in _entries(data, name, encoding):
+    for entry in _entries(data, name, encoding, flag):
         term = Term(*(" ".join(clean(cell).splitlines()).strip() for cell in entry.term))
         earlier = terms.get(term.source)
         if entry.regex and not _REGEX_SYNTAX.isdisjoint(term.source):
@@ -49,20 +53,28 @@ def parse_glossary(data: bytes, name: str, encoding: str | None = None, *, keep_
     return list(terms.values())
 
 
-def _entries(data: bytes, name: str, encoding: str | None) -> list[Entry]:
+def _entries(data: bytes, name: str, encoding: str | None, flag: str) -> list[Entry]:
     suffix = PurePath(name).suffix.lower()
     if data.startswith(_OLE_SIGNATURE):
         raise FileError(f"{name} is an old Excel workbook or has a password. Save it as .xlsx or CSV, without one.")
     if suffix == ".xlsx" or data.startswith(b"PK\x03\x04"):
         return read_workbook(data, name)
-    # The two have their kana in the same place, and a list of names holds little else. A wrong guess would put
-    # nonsense into every name of the book.
-    if encoding is None and guess_encoding(data) == "euc-jp":
-        raise FileError(f"{name} could be GBK or EUC-JP. Save it as UTF-8, or set --encoding gbk or --encoding euc-jp.")
-    text = Source({name: data}, encoding).text
+    if encoding is None and _is_ambiguous(data):
+        raise FileError(f"{name} could be GBK or EUC-JP. Save it as UTF-8, or set {flag} gbk or {flag} euc-jp.")
+    text = Source({name: data}, encoding, flag).text
     if text.strip() and (suffix == ".json" or looks_like_json(text)):
         return read_objects(text, name)
     return read_table(read_rows(text, name), name)
+
+
+def _is_ambiguous(data: bytes) -> bool:
+    """GBK and EUC-JP have their kana in the same place, and a short list of names holds little else.
+
+    A wrong guess would put nonsense into every name of the book.
+    """
+    if sum(byte > 0x7F for byte in data[: 1 << 20]) >= _TELLING_BYTES:
+        return False
+    return guess_encoding(data).startswith("euc") and "\ufffd" not in data.decode("gb2312", "replace")
 
 
 def _some(places: list[str]) -> str:
