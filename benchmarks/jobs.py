@@ -1,6 +1,6 @@
 """What a file job costs beyond the engine's own work.
 
-    python benchmarks/jobs.py            # all three figures; a few minutes
+    python benchmarks/jobs.py            # every figure; a few minutes
     python benchmarks/jobs.py --quick    # a tenth of the sizes
 
 The engine is scripted, and everything else is real: parsing, the guard, admission, the store and the output.
@@ -13,6 +13,7 @@ import sys
 import tempfile
 import threading
 import time
+import zipfile
 from collections.abc import Generator, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, contextmanager
@@ -34,6 +35,8 @@ SLOTS = 16
 STEP = 0.02
 """Seconds that the paced engine takes for each chunk of a reply."""
 CHUNK = 8
+_CHAPTER = 400
+"""Paragraphs in a page of the EPUB."""
 _MODEL = Model("scripted", "Scripted", "1.0", "fp16", catalog.versions()["1.0"])
 _HANZI = {kana: kana + 0x2000 for kana in range(ord("ぁ"), ord("ー") + 1)}
 
@@ -77,15 +80,45 @@ class Engine:
         pass
 
 
-def write_book(path: Path, characters: int) -> None:
+def lines(characters: int) -> Iterator[str]:
     """Lines of about 40 characters, all different, so that memory saves nothing."""
     chance = random.Random(1)
     nouns = [chr(chance.randrange(0x4E00, 0x6000)) + chr(chance.randrange(0x4E00, 0x6000)) for _ in range(3000)]
-    with path.open("w", encoding="utf-8") as file:
-        while characters > 0:
-            words = [chance.choice(nouns) + chance.choice("はがをにとの") for _ in range(chance.randint(2, 20))]
-            line = chance.choice(["　{}見ていた。\n", "「{}どうなの？」\n"]).format("".join(words))
-            characters -= file.write(line)
+    while characters > 0:
+        words = [chance.choice(nouns) + chance.choice("はがをにとの") for _ in range(chance.randint(2, 20))]
+        line = chance.choice(["　{}見ていた。\n", "「{}どうなの？」\n"]).format("".join(words))
+        characters -= len(line)
+        yield line
+
+
+def paragraph(number: int, line: str) -> str:
+    """As in a light novel, one in three has a ruby reading, and one in twenty an emphasis."""
+    word = f"<ruby>{line[1:3]}<rt>よみ</rt></ruby>" if number % 3 == 0 else line[1:3]
+    stressed = f"<em>{line[4:6]}</em>" if number % 20 == 0 else line[4:6]
+    return f"<p>{line[0]}{word}{line[3]}{stressed}{line[6:-1]}</p>\n"
+
+
+def write_epub(path: Path, characters: int) -> None:
+    paragraphs = [paragraph(number, line) for number, line in enumerate(lines(characters))]
+    starts = range(0, len(paragraphs), _CHAPTER)
+    items = "".join(f'<item id="c{at}" href="{at}.xhtml" media-type="application/xhtml+xml"/>' for at in starts)
+    spine = "".join(f'<itemref idref="c{at}"/>' for at in starts)
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as book:
+        book.writestr("META-INF/container.xml", '<container><rootfile full-path="book.opf"/></container>')
+        book.writestr("book.opf", f"<package><manifest>{items}</manifest><spine>{spine}</spine></package>")
+        for at in starts:
+            body = "".join(paragraphs[at : at + _CHAPTER])
+            book.writestr(f"{at}.xhtml", f'<html xmlns="http://www.w3.org/1999/xhtml"><body>{body}</body></html>')
+
+
+def write_book(path: Path, characters: int) -> None:
+    """In a folder of its own, which also takes its store."""
+    path.parent.mkdir()
+    if path.suffix == ".epub":
+        write_epub(path, characters)
+    else:
+        with path.open("w", encoding="utf-8") as file:
+            file.writelines(lines(characters))
 
 
 @contextmanager
@@ -110,23 +143,22 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
-def instant_run(folder: Path) -> tuple[float, float, float, int]:
+def instant_run(book: Path) -> tuple[float, float, float, int]:
     """Seconds, CPU seconds, the whole process's peak memory, and requests."""
     engine, started, cpu = Engine(paced=False), time.perf_counter(), time.process_time()
-    with workspace(folder, engine) as (work, _):
-        translate(work, folder / "book.txt")
+    with workspace(book.parent, engine) as (work, _):
+        translate(work, book)
     return time.perf_counter() - started, time.process_time() - cpu, peak_megabytes(), engine.requests
 
 
-def overhead(folder: Path, characters: int) -> tuple[float, float]:
-    folder.mkdir()
-    write_book(folder / "book.txt", characters)
+def overhead(book: Path, characters: int) -> tuple[float, float]:
+    write_book(book, characters)
     runs = []
     for label in ("first run", "rerun"):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            seconds, cpu, megabytes, requests = process.submit(instant_run, folder).result()
+            seconds, cpu, megabytes, requests = process.submit(instant_run, book).result()
         figures = f"{seconds:.2f} s, {cpu:.2f} CPU s, {megabytes:.0f} MB at peak, {requests} requests"
-        print(f"{characters:,} characters, {label}: {figures}", flush=True)
+        print(f"{characters:,} characters in {book.name}, {label}: {figures}", flush=True)
         runs.append((seconds, cpu))
     return runs[0]
 
@@ -148,14 +180,13 @@ def saturated_rate(supervisor: Supervisor, engine: Engine, seconds: float) -> fl
     return engine.rate(end - 0.8 * seconds, end)
 
 
-def saturation(folder: Path, characters: int) -> None:
+def saturation(book: Path, characters: int) -> None:
     """The job is timed whole, from reading the source to writing the output."""
-    folder.mkdir()
-    write_book(folder / "book.txt", characters)
+    write_book(book, characters)
     engine = Engine(paced=True)
-    with workspace(folder, engine) as (work, supervisor):
+    with workspace(book.parent, engine) as (work, supervisor):
         started = time.monotonic()
-        translate(work, folder / "book.txt")
+        translate(work, book)
         seconds = time.monotonic() - started
         job = sum(tokens for _, tokens in engine.chunks) / seconds
         first, last = engine.chunks[0][0] - started, engine.chunks[-1][0] - started
@@ -175,8 +206,10 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="A tenth of the sizes.")
     size = 100_000 if parser.parse_args().quick else 1_000_000
     with tempfile.TemporaryDirectory() as name:
-        saturation(Path(name, "paced"), size // 4)
-        small, large = overhead(Path(name, "small"), size), overhead(Path(name, "large"), 10 * size)
+        saturation(Path(name, "paced", "book.txt"), size // 4)
+        overhead(Path(name, "epub", "book.epub"), size)
+        small = overhead(Path(name, "small", "book.txt"), size)
+        large = overhead(Path(name, "large", "book.txt"), 10 * size)
     print(f"Ten times the text takes {large[0] / small[0]:.1f} times as long ({large[1] / small[1]:.1f} in CPU time).")
 
 

@@ -167,18 +167,21 @@ def _partners(tokens: list[str | Mark[T]]) -> dict[int, int]:
     return partners
 
 
+def _is_edge(token: str | Mark[T]) -> bool:
+    return token.isspace() if isinstance(token, str) else token.role == "atom" and not token.word
+
+
 def _peel(tokens: list[str | Mark[T]]) -> tuple[list[str | Mark[T]], list[str | Mark[T]], list[str | Mark[T]]]:
     """Split off the white space, the atoms and the wrapping pairs at both ends."""
-
-    def is_edge(token: str | Mark[T]) -> bool:
-        return token.isspace() if isinstance(token, str) else token.role == "atom" and not token.word
-
+    if len(tokens) == 1 and isinstance(tokens[0], str) and not tokens[0].isspace():  # Most paragraphs.
+        before, text, after = trim(tokens[0])
+        return [before], [text], [after]
     partners = _partners(tokens)
     start, end = 0, len(tokens)
     while start < end:
-        if is_edge(tokens[start]):
+        if _is_edge(tokens[start]):
             start += 1
-        elif is_edge(tokens[end - 1]):
+        elif _is_edge(tokens[end - 1]):
             end -= 1
         elif partners.get(start) == end - 1:
             start, end = start + 1, end - 1

@@ -20,13 +20,14 @@ _Tokens = list[str | Mark[Element]]
 def write_run(run: Run, translation: str, bilingual: bool, language: str) -> None:
     translation = _NOT_XML.sub("", translation)
     inline = run.inline
-    if run.within & (Within.LABEL | Within.PLAIN | Within.HEADING) and not inline.without_codes(translation).strip():
+    label = Within.LABEL in run.within or Within.PLAIN in run.within
+    if (label or Within.HEADING in run.within) and not inline.without_codes(translation).strip():
         translation = inline.text  # A title or an entry of the contents must not be empty.
     if bilingual and translation == inline.text:
         return
     for element in (run.parent, *run.parent.iterancestors()):
         relabel(element, language)
-    if run.within & (Within.LABEL | Within.PLAIN):
+    if label:
         translation = one_line(f"{inline.plain} / {translation}" if bilingual else translation)
     elif bilingual:
         _add_after(run, translation, language)

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from functools import lru_cache
 from html.entities import html5
 
 from lxml import etree
@@ -75,4 +76,9 @@ def serialize(root: Element) -> bytes:
 def local_name(element: Element) -> str:
     """The tag without its namespace, or nothing for a comment."""
     tag = element.tag
-    return tag.rpartition("}")[2].lower() if isinstance(tag, str) else ""
+    return _local(tag) if isinstance(tag, str) else ""
+
+
+@lru_cache(maxsize=1024)
+def _local(tag: str) -> str:
+    return tag.rpartition("}")[2].lower()
