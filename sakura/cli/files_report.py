@@ -59,8 +59,6 @@ class Bar:
 def announce(result: files.FileResult) -> None:
     if result.error:
         print(f"error: {result.error}", file=sys.stderr, flush=True)
-    elif not result.segments:
-        log.warning("%s has no Japanese to translate, so %s is a copy of it.", result.source, result.output)
     else:
         log.info("Wrote %s", result.output)
 

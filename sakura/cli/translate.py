@@ -52,6 +52,8 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
 
     paths, output = _sources_and_output(arguments)
     if arguments.gpt_dict_path:
+        if settings.glossary not in (None, arguments.gpt_dict_path):
+            raise SetupError("--gpt_dict_path and --glossary each name a glossary. Keep one of them.")
         settings = settings.model_copy(update={"glossary": arguments.gpt_dict_path})
     results = []
     try:

@@ -111,6 +111,8 @@ class FileQueue:
         if target.problem:
             raise FileError(target.problem)
         files, document = sources.read(target.source, self._order.recipe.encoding)
+        if doubt := sources.not_japanese(document):
+            log.warning("%s %s", target.source, doubt)
         if not self._waiting:
             self._parsed[target] = files, document
         self._sizes[target.source] = sum(len(segment.text) for segment in document.segments)

@@ -3,7 +3,7 @@
 import itertools
 import logging
 import os
-import shutil
+import stat
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -27,6 +27,10 @@ def last_written(db: Database, path: Path) -> Written | None:
     query = "SELECT job, digest, bilingual, traditional FROM outputs WHERE path = ?"
     found = db.execute(query, [identity(path)]).fetchone()
     return Written(*found) if found else None
+
+
+def written_by(db: Database, job: str) -> list[Path]:
+    return [Path(path) for (path,) in db.execute("SELECT path FROM outputs WHERE job = ? ORDER BY rowid", [job])]
 
 
 def note_written(db: Database, path: Path, written: Written) -> None:
@@ -55,8 +59,10 @@ def write_output(store: Store, job: str, path: Path, data: bytes, bilingual: boo
     old = present(path)
     with store.reading() as db:
         last = last_written(db, path)
+    # What another job wrote is not this one's to replace, and a deleted job's edits live on in its output alone.
+    ours = last is not None and (last.job, last.digest) == (job, fingerprint(old))
     if old != data or not data:
-        write_atomically(path, data, keep_copy=bool(old) and (last is None or last.digest != fingerprint(old)))
+        write_atomically(path, data, keep_copy=bool(old) and not ours)
     with store.writing() as db:
         note_written(db, path, Written(job, fingerprint(data), bilingual, traditional))
 
@@ -73,7 +79,8 @@ def write_atomically(path: Path, data: bytes, *, keep_copy: bool = False) -> Non
             file.flush()
             os.fsync(file.fileno())
         with suppress(OSError):
-            shutil.copymode(real, partial)
+            # Windows could neither remove a read-only leftover nor write to it again.
+            partial.chmod(stat.S_IMODE(real.stat().st_mode) | stat.S_IWUSR)
         if keep_copy:
             copies = (real.with_name(f"{real.name}.{number}.bak") for number in itertools.count(1))
             copy = real.rename(next(copy for copy in copies if not copy.exists()))

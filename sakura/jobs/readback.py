@@ -2,6 +2,7 @@
 
 import logging
 import re
+from contextlib import suppress
 from difflib import SequenceMatcher
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from sakura.errors import FileError
 from sakura.formats.base import TextDocument
 from sakura.jobs import outputs, records, segments
 from sakura.jobs.export import stored_document
+from sakura.jobs.sources import identity
 from sakura.jobs.store import Store
 from sakura.utils.decoding import decode
 
@@ -17,7 +19,19 @@ log = logging.getLogger(__name__)
 _SLOT = re.compile("\U000f0000([0-9]+)\U000f0001")
 
 
-def read_back(store: Store, job: str, path: Path) -> None:
+def read_back(store: Store, job: str, first: Path) -> None:
+    """From every output of the job, so that a correction also reaches a bilingual or Traditional copy.
+
+    Once one file has given edits the others are out of date, so the one that is about to be replaced goes `first`.
+    """
+    with store.reading() as db:
+        paths = outputs.written_by(db, job)
+    for path in (first, *(path for path in paths if identity(path) != identity(first))):
+        with suppress(FileError):  # If it is about to be replaced, `write_output` reports it or keeps a copy.
+            _read_back(store, job, path)
+
+
+def _read_back(store: Store, job: str, path: Path) -> None:
     """Whatever change cannot be kept so, such as an added line, makes `write_output` keep a copy of the file.
 
     No format is known here. Rendering numbered slots shows which line holds which segment, and a correction is
@@ -30,13 +44,10 @@ def read_back(store: Store, job: str, path: Path) -> None:
     data = outputs.present(path)
     if not data or outputs.fingerprint(data) == written.digest:
         return
-    try:
-        document = stored_document(store, job)
-        if not isinstance(document, TextDocument):
-            return
-        theirs = _lines(decode(data, str(path)))
-    except FileError:
+    document = stored_document(store, job)
+    if not isinstance(document, TextDocument):
         return
+    theirs = _lines(decode(data, str(path)))
     with store.reading() as db:
         texts, protect = segments.texts(db, job), records.recipe(db, job).rules.protect
 

@@ -144,8 +144,9 @@ def _described(db: Database, found: sqlite3.Row) -> Job:
     ).fetchone()
     speed = found["speed"] if state == "running" else 0
     return Job(
-        **{name: found[name] for name in ("id", "name", "format", "message", "glossary", "created", "updated")},
+        **{name: found[name] for name in ("id", "name", "format", "glossary", "created", "updated")},
         state=state,
+        message=found["message"] if found["segments"] else "The file has no Japanese to translate.",
         segments=found["segments"],
         pending=pending,
         untranslated=int(failed),

@@ -8,10 +8,13 @@ from typing import NamedTuple
 
 from sakura.errors import FileError
 from sakura.formats import Document, is_supported, open_document, read_source
+from sakura.formats.base import has_kana
 
 log = logging.getLogger(__name__)
 
 _MARK = "_translated"
+_TELLING_LENGTH = 50
+"""Characters. A shorter Japanese text may well be all kanji."""
 
 
 class Target(NamedTuple):
@@ -33,7 +36,21 @@ def storable(name: str) -> str:
 
 def read(source: Path, encoding: str | None) -> tuple[dict[str, bytes], Document]:
     files = {storable(name): data for name, data in read_source(source).items()}
-    return files, open_document(files, encoding)
+    try:
+        return files, open_document(files, encoding)
+    except FileError as error:
+        # A format knows the file by its name alone, which many folders of a game may have.
+        raise FileError(f"{source.parent}: {error}" if source.parent.parts else str(error)) from error
+
+
+def not_japanese(document: Document) -> str:
+    """What to say after the file's name, if it does not look like something to translate."""
+    texts = [segment.text for segment in document.segments]
+    if not texts:
+        return "has no Japanese to translate, so its output is a copy of it."
+    if sum(map(len, texts)) >= _TELLING_LENGTH and 20 * sum(map(has_kana, texts)) < len(texts):
+        return "has hardly any kana. It may be Chinese already, or read in the wrong encoding."
+    return ""
 
 
 def find_targets(
@@ -129,6 +146,8 @@ def _unwritable(target: Target) -> str:
     nearest = next(path for path in (output, *output.absolute().parents) if _file_id(path))
     if nearest == output and not output.is_file():
         return f"Cannot write {output}: it is not an ordinary file. Choose another with -o."
+    if nearest == output and not output.stat().st_mode & 0o222:
+        return f"Cannot write {output}: it is read-only. Make it writable, or choose another with -o."
     folder = output.parent if nearest == output else nearest
     if not _is_folder(folder) or not os.access(folder, os.W_OK):
         return f"Cannot write {output}: {folder} is not a folder that you may write to. Choose another with -o."

@@ -150,3 +150,40 @@ def test_a_file_that_is_not_ours_is_kept_in_a_copy_once(sakura):
     for _ in range(2):
         sakura("translate", "a.epub")
     assert [path.read_bytes() for path in Path().glob("*.bak")] == [b"someone's work"]
+
+
+def test_a_correction_reaches_another_output_of_the_same_source(sakura, write):
+    write("a.txt", ["朝だ。", "雨だ。"])
+    sakura("translate", "a.txt")
+    correct(OUT, chinese("雨だ。"), "这里下雨了。")
+    sakura("translate", "a.txt", "--save_traditional", "-o", "tw.txt")
+    assert read("tw.txt").split()[1] == "這裡下雨了。"
+    sakura("translate", "a.txt")
+    assert read(OUT).split()[1] == "这里下雨了。"
+    assert not list(Path().glob("*.bak"))
+
+
+def test_the_edits_of_a_deleted_job_are_not_overwritten(sakura, write):
+    write("a.txt", book(2))
+    sakura("translate", "a.txt")
+    correct(OUT, chinese(book(2)[1]), "我的")
+    sakura("translate", "a.txt")
+    with serving(model()) as api:
+        api("DELETE", f"jobs/{api('GET', 'jobs')['data'][0]['id']}", status=204)
+    sakura("translate", "a.txt")
+    assert "我的" in read("a_translated.txt.1.bak")
+
+
+def test_the_next_volume_does_not_overwrite_the_last(sakura, write):
+    for name, line in (("1.txt", "朝だ。"), ("2.txt", "夜だ。")):
+        sakura("translate", "--data_path", write(name, [line]))
+    assert read("data_translated.txt.1.bak") == chinese("朝だ。\n")
+
+
+def test_of_two_corrected_outputs_the_one_to_be_written_is_read(sakura, write):
+    write("a.txt", ["朝だ。", "雨だ。"])
+    for name in ("one.txt", "two.txt"):
+        sakura("translate", "a.txt", "-o", name)
+    correct("one.txt", chinese("雨だ。"), "甲"), correct("two.txt", chinese("雨だ。"), "乙")
+    sakura("translate", "a.txt", "-o", "two.txt")
+    assert (read("one.txt").split()[1], read("two.txt").split()[1]) == ("甲", "乙")

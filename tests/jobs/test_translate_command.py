@@ -8,7 +8,19 @@ from pathlib import Path
 import pytest
 
 from sakura.errors import GenerationFailed
-from tests.jobs.helpers import asked, book, chinese, epub, lines_sent, member, read, text_of, translating
+from tests.jobs.helpers import (
+    asked,
+    book,
+    chinese,
+    epub,
+    lines_sent,
+    member,
+    model,
+    read,
+    serving,
+    text_of,
+    translating,
+)
 
 
 def test_a_file_is_translated_beside_its_source(sakura, write):
@@ -160,3 +172,29 @@ def test_a_name_that_is_not_unicode_is_no_obstacle(sakura, write):
     write(os.fsdecode("本.txt".encode("cp932")), ["朝だ。"])
     sakura("translate", ".", "-o", "out", "--log", "error")
     assert [read(path) for path in Path("out").iterdir()] == [chinese("朝だ。\n")]
+
+
+def test_a_file_that_is_not_japanese_says_so(sakura, write):
+    write("en.txt", ["Hello."]), write("zh.txt", ["他说这是我们的书。"] * 10), write("ja.txt", book(10))
+    warnings = [line for line in sakura("translate", "en.txt", "zh.txt", "ja.txt").err.split("\n") if "WARNING" in line]
+    assert len(warnings) == 2
+    assert "en.txt has no Japanese" in warnings[0]
+    assert "zh.txt has hardly any kana" in warnings[1]
+    with serving(model()) as api:
+        assert "no Japanese" in api.wait(api.upload(["Hello."]))["message"]
+
+
+def test_a_bad_file_is_named_with_its_folder(sakura, write):
+    write("game/one/a.json", ["{"])
+    assert f"{Path('game/one')}: a.json is not valid JSON" in sakura("translate", "game", status=1).err
+
+
+def test_a_read_only_output_is_left_alone(sakura, write):
+    write("a.txt", book(1)), write("final.txt", ["定稿"]).chmod(0o444)
+    assert "read-only" in sakura("translate", "a.txt", "-o", "final.txt", status=1).err
+    assert (read("final.txt"), sakura.loads) == ("定稿\n", 0)
+
+
+def test_two_glossaries_are_refused(sakura, write):
+    write("a.txt", book(1)), write("g.txt", ["ソラ->索拉"]), write("h.txt", ["ルカ->卢卡"])
+    assert "Keep one" in sakura("translate", "a.txt", "--glossary", "g.txt", "--gpt_dict_path", "h.txt", status=2).err
