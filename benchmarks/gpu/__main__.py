@@ -59,7 +59,7 @@ def serving(model: Path, flags: list[str]) -> Iterator[tuple[str, Path]]:
 def measure(case: str, model: Path, pool: Executor, runs: int) -> dict[str, object]:
     flags, streams, prompt = [], [1, 16, 32, 128], work.prompt(model)
     if case.endswith("-9gib"):
-        share = 9 * 1024 / float(ask_driver("memory.total"))
+        share = 8.9 * 1024 / float(ask_driver("memory.total"))  # The cache grows to fill whatever share it is given.
         flags, streams = ["--max_concurrency", "32", "--gpu_memory_utilization", f"{share:.4f}"], [32]
     elif case.endswith("-eager"):
         flags, streams, runs = ["--enforce_eager"], [1, 16], 1
@@ -89,7 +89,7 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", default=CASES)
     parser.add_argument("--folder", type=Path, help="Keep the models here. Default: a temporary folder.")
     parser.add_argument("--runs", type=int, default=3, help="Runs for each rate. The docs give their median.")
-    parser.add_argument("--json", type=Path, help="Also write the results to this file, for the chart.")
+    parser.add_argument("--json", type=Path, help="Also write the results to this file.")
     arguments = parser.parse_args()
     results: dict[str, object] = {"gpu": ask_driver("name")}
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(clients.PROCESSES) as pool:

@@ -40,7 +40,7 @@ def _tiling(rows: int, gated: bool, packed: bool, device: Gpu) -> Tiling | None:
         return Tiling(8, 64, 4, 1, 4) if packed and rows <= 32 else None
     if not packed:
         if tile <= 16:
-            return Tiling(16, 64, 4, 3, 2)
+            return Tiling(16, 64, 2 if gated else 4, 3, 2)
         return Tiling(tile, 64, 4, 4, 1) if tile <= 64 and device.large_tiles else None
     if rows > 640:
         return None
