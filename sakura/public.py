@@ -19,10 +19,14 @@ from sakura.models.choice import choose
 from sakura.models.library import Library
 from sakura.runtime import new_engine
 from sakura.settings import Settings
+from sakura.settings.server import ServerOptions
 
 __all__ = ["FileResult", "Sakura", "Segment"]
 
 PathLike = str | os.PathLike[str]
+
+_COMMAND_ONLY = {"config", "log", "yes", "guard_strict", *ServerOptions.model_fields}
+"""Settings that would have no effect here."""
 
 
 class Sakura:
@@ -32,6 +36,8 @@ class Sakura:
     """
 
     def __init__(self, **settings: Any) -> None:
+        if idle := sorted(_COMMAND_ONLY & settings.keys()):
+            raise SetupError(*(f"{name} is a setting of the `sakura` command alone. Leave it out." for name in idle))
         if data_dir := os.environ.get("SAKURA_DATA_DIR"):
             settings.setdefault("data_dir", data_dir)
         try:

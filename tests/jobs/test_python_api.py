@@ -26,3 +26,9 @@ def test_text_and_files_are_translated_and_corrected(tmp_path, write):
 def test_an_unknown_setting_is_named():
     with pytest.raises(SetupError, match="glosary"):
         Sakura(glosary="terms.txt")
+
+
+@pytest.mark.parametrize("setting", [{"config": "config.yaml"}, {"log": "debug"}, {"listen": "127.0.0.1:5001"}])
+def test_a_setting_that_would_do_nothing_is_refused(setting):
+    with pytest.raises(SetupError, match=f"{next(iter(setting))} is a setting of the `sakura` command"):
+        Sakura(**setting)
