@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 from sakura.errors import SakuraError
 
 if TYPE_CHECKING:
-    from sakura.public import FileResult, Sakura, Segment
+    from sakura.public import Doubt, FileResult, Sakura, Segment
 
 __version__ = "0.1.0"
-__all__ = ["FileResult", "Sakura", "SakuraError", "Segment"]
+__all__ = ["Doubt", "FileResult", "Sakura", "SakuraError", "Segment"]
 
 
 def __getattr__(name: str) -> Any:

@@ -20,8 +20,9 @@ from sakura.models.library import Library
 from sakura.runtime import new_engine
 from sakura.settings import Settings
 from sakura.settings.server import ServerOptions
+from sakura.translate import Doubt
 
-__all__ = ["FileResult", "Sakura", "Segment"]
+__all__ = ["Doubt", "FileResult", "Sakura", "Segment"]
 
 PathLike = str | os.PathLike[str]
 
