@@ -16,6 +16,7 @@ for package in ("chardet", "huggingface_hub"):  # Both import their parts by nam
     datas, binaries, hidden = datas + more_datas, binaries + more_binaries, hidden + more_hidden
 if full:
     datas += copy_metadata("accelerate", recursive=True) + copy_metadata("transformers", recursive=True)
+    datas += collect_data_files("kernels")  # transformers imports it, and it reads a JSON file of its own.
     hidden += collect_submodules("transformers.models", on_error="ignore")
 
 analysis = Analysis(
