@@ -70,6 +70,8 @@ class VllmBackend:
         if self._engine is not None:
             self._loop.end_streams()
             with suppress(Exception):
+                self._loop.run(_stop_reading(self._engine))
+            with suppress(Exception):
                 self._engine.shutdown(timeout=_SHUTDOWN_SECONDS)
             self._engine.shutdown = lambda: None  # Its __del__ would shut down again, and print a traceback at exit.
         self._brood.kill()  # Workers outlive an engine core that died, and a failed start has nothing to shut down.
@@ -144,6 +146,12 @@ async def _start(arguments: Any, config: Any) -> Any:
     return AsyncLLMEngine.from_vllm_config(
         config, enable_log_requests=arguments.enable_log_requests, disable_log_stats=arguments.disable_log_stats
     )
+
+
+async def _stop_reading(engine: Any) -> None:
+    """Its reader would take the shutdown for a crash, and log a traceback."""
+    if engine.output_handler:
+        engine.output_handler.cancel()
 
 
 def _chunk(output: Any, prompt_tokens: int, top: int | None) -> Chunk:
