@@ -8,6 +8,7 @@ wait for a first token is the server's or the client's, and the rate can reach s
 
 import argparse
 import os
+import re
 import socket
 import statistics
 import subprocess
@@ -16,7 +17,8 @@ import threading
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from itertools import islice
+from functools import cache
+from itertools import chain, islice
 
 import httpx
 import psutil
@@ -38,6 +40,13 @@ from sakura.utils import logs
 
 # Any reply will do that the guard finds nothing wrong with: the source, with a hanzi for each kana.
 _HANZI = {kana: 0x5200 + kana - 0x3041 for kana in range(0x3041, 0x3100)}
+_TWO = re.compile("..?", re.DOTALL)
+
+
+@cache
+def _token(text: str) -> Chunk:
+    """The engine shares the server's process, so it must take as little of it as it can."""
+    return Chunk(text, 1)
 
 
 class SteppingEngine:
@@ -60,9 +69,11 @@ class SteppingEngine:
 
     def _tokens(self, prompt: str, limit: int | None) -> Iterator[Chunk]:
         text = prompt.rpartition("：")[2].partition("<|im_end|>")[0].translate(_HANZI)
-        for count, start in enumerate(range(0, len(text), 2), 1):
-            yield Chunk(text[start : start + 2], 1, "length" if count == limit else None, len(prompt))
-        yield Chunk("", 1, "stop", len(prompt))
+        words = _TWO.findall(text)
+        last = Chunk("", 1, "stop", len(prompt))
+        if limit and limit <= len(words):
+            words, last = words[: limit - 1], Chunk(words[limit - 1], 1, "length", len(prompt))
+        return chain(map(_token, words), [last])
 
     def _run(self, step: float) -> None:
         due = time.perf_counter()
