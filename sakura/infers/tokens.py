@@ -7,6 +7,9 @@ from sakura.models.identity import Model
 DEFAULT_CONTEXT = 8192
 """Translation needs no more, and a model's own limit can be too long for a consumer GPU to cache."""
 
+UNSTATED_CONTEXT = 2048
+"""For a model that states no limit."""
+
 
 def encode(tokenizer: Any, prompt: str) -> list[int]:
     """A prompt's tokens, with the start token that the tokenizer asks for, but not twice."""

@@ -20,14 +20,12 @@ from sakura.infers.hf.plain.runner import PlainRunner
 from sakura.infers.hf.request import Request
 from sakura.infers.hf.text import Decode
 from sakura.infers.hf.tuned.support import Untunable, require_machine, require_model
-from sakura.infers.tokens import default_context, encode, end_token_ids
+from sakura.infers.tokens import UNSTATED_CONTEXT, default_context, encode, end_token_ids
 from sakura.models.identity import Model
 from sakura.settings import Settings
 from sakura.types import Chunk, Sampling
 
 log = logging.getLogger(__name__)
-
-_UNSTATED_CONTEXT = 2048
 
 
 class TransformersBackend:
@@ -43,7 +41,7 @@ class TransformersBackend:
             config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=trust)
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=trust)
             context = settings.max_model_len or default_context(model)
-            context = context or getattr(config, "max_position_embeddings", _UNSTATED_CONTEXT)
+            context = context or getattr(config, "max_position_embeddings", UNSTATED_CONTEXT)
             runner = _open_runner(Checkpoint(folder, model), config, settings, model, context)
         except SakuraError:
             raise

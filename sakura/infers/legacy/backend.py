@@ -15,12 +15,10 @@ from sakura.infers.hf.files import download
 from sakura.infers.hf.request import Request, Sample
 from sakura.infers.hf.sampler import sample
 from sakura.infers.legacy.loading import load_model
-from sakura.infers.tokens import default_context, encode, end_token_ids
+from sakura.infers.tokens import UNSTATED_CONTEXT, default_context, encode, end_token_ids
 from sakura.models.identity import Model
 from sakura.settings import Settings
 from sakura.types import Chunk, Sampling
-
-_UNSTATED_CONTEXT = 2048
 
 
 class _Steering:
@@ -61,7 +59,7 @@ class LegacyBackend:
             reason = " ".join(str(error).split())[:400] or repr(error)
             raise SetupError(f"transformers {transformers.__version__} cannot load {model.name}: {reason}") from error
         self._model.generation_config = transformers.GenerationConfig()  # A request decides where its reply ends.
-        self._context = settings.max_model_len or default_context(model) or _UNSTATED_CONTEXT
+        self._context = settings.max_model_len or default_context(model) or UNSTATED_CONTEXT
         self.context: int | None = self._context
         self._end_tokens = end_token_ids(self._tokenizer, model)
         self._decode = partial(self._tokenizer.decode, skip_special_tokens=True, clean_up_tokenization_spaces=False)
