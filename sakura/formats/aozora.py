@@ -4,6 +4,9 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
+from sakura.formats.base import trim
+from sakura.utils.japanese import HAN
+
 _NOTE = r"［＃(?:[^［］]|［[^［］]*］)*］"
 _NOTES = re.compile(f"(?<!※){_NOTE}")
 _EDGE = re.compile(rf"(?:\s|{_NOTE})*+")
@@ -13,7 +16,7 @@ _UNICODE_CODE = re.compile(r"U\+([0-9A-Fa-f]{4,5})")
 _MARKED_RUBY = re.compile(r"[｜|]([^｜|《》]+)《[^《》]+》")
 _ANY_RUBY = re.compile(r"(?<=[^\s｜|])《[^《》]+》")
 # Elsewhere 《》 are brackets too, so only kana that follow a kanji count as a reading.
-_KANA_RUBY = re.compile("(?<=[々〆ヶ\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff])《[ぁ-ゟ゠-ヿ 　﹅]+》")
+_KANA_RUBY = re.compile(f"(?<=[々〆ヶ{HAN}])《[ぁ-ゟ゠-ヿ 　﹅]+》")
 _EMPHASIS = re.compile(r"《《([^《》]+)》》")
 _ESCAPED_BRACKET = re.compile(r"[｜|](?=《)")
 _QUOTING = re.compile(r"［＃(?:ルビの)?「(.+)」((?:は|に|の).*)］")
@@ -46,9 +49,8 @@ def strip_ruby(text: str, declared: bool = False) -> str:
 
 def read_line(line: str, declared: bool) -> Sentence:
     if "［＃" not in line:
-        text = line.strip()
-        start = len(line) - len(line.lstrip())
-        return Sentence(line[:start], strip_ruby(text, declared), line[start + len(text) :])
+        before, text, after = trim(line)
+        return Sentence(before, strip_ruby(text, declared), after)
 
     edge = _EDGE.match(line)
     before = edge[0] if edge else ""

@@ -1,7 +1,8 @@
 """Plain text, with or without Aozora Bunko markup, line for line."""
 
 from sakura.formats import aozora
-from sakura.formats.base import Segment, Source, TextDocument, lines, one_line, translatable
+from sakura.formats.base import Segment, Source, TextDocument, lines, one_line
+from sakura.utils.japanese import translatable
 
 
 class PlainText(TextDocument):

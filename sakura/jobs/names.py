@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from sakura.jobs.common_words import EVERYDAY, NOT_NAMES
 from sakura.translate import Glossary
 from sakura.types import Term
+from sakura.utils.japanese import HAN
 
-_KANJI = "\u3400-\u9fff\uf900-\ufaff々〆ヶ"
+_KANJI = f"{HAN}々〆ヶ"
 _KATAKANA_WORD = "[ァ-ヴｦ-ｯｱ-ﾝ][ァ-ヴーｦ-ﾟ]+"
 _KATAKANA = re.compile(f"(?:(?<![{_KANJI}])([{_KANJI}]{{1,2}}))?({_KATAKANA_WORD}(?:[・＝=]{_KATAKANA_WORD})*)")
 _HONORIFIC = "さん|ちゃん|くん|さま|せんぱい|先輩|先生|殿下|陛下|閣下|博士|隊長|団長|部長|会長"

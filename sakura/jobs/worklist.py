@@ -10,12 +10,13 @@ from sakura.jobs.store import Database
 from sakura.translate import Glossary, batches
 from sakura.translate.glossary import targets
 from sakura.types import Term
+from sakura.utils.japanese import HAN
 
 CONTEXT = 10
 """Segments before a batch whose translations go with it."""
 
 # Speakers such as 私 or 男 are words of the language too, and must not be forced on the text.
-_PROPER_NAME = re.compile("[ァ-ヺ][ァ-ヺー・＝]+|[\u3400-\u9fff々]{2,}")
+_PROPER_NAME = re.compile(f"[ァ-ヺ][ァ-ヺー・＝]+|[{HAN}々]{{2,}}")
 
 
 @dataclass(slots=True)
@@ -37,7 +38,6 @@ class Worklist:
     """The job's due segments, after memory has supplied all that it can."""
 
     def __init__(self, db: Database, job: str, model: str | None) -> None:
-        self.job = job
         self.recipe = records.recipe(db, job)
         units: dict[str, Unit] = {}
         for position, source, kind, speaker in db.execute(

@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from sakura.types import Term
+from sakura.utils.japanese import HAN
 
 _KATAKANA = re.compile("[ァ-ヺーｦ-ﾟ]{2}")
 _LATIN = re.compile("[A-Za-z0-9Ａ-Ｚａ-ｚ０-９]{2}")
-_KANJI = re.compile("[\u3400-\u9fff々]{2}")
+_KANJI = re.compile(f"[{HAN}々]{{2}}")
 _SHORT_HIRAGANA = re.compile("[ぁ-ゖ]{1,3}")
 _BEFORE_NAME = re.compile("[^ぁ-ゖ]|[はがをにとのもへで]")
 _AFTER_NAME = re.compile("[^ぁ-ゖ]|[はがをにとのもへ]|さん|ちゃん|くん|さま|たち|から|$")
@@ -61,10 +62,10 @@ class Glossary:
         """The terms that a translation of `text` has to use."""
         return list(dict.fromkeys(match.term for match in self.find(text) if match.whole))
 
-    def substitute(self, text: str, only: Collection[Term] | None = None) -> str:
-        """Write the terms' targets into the source, for the model to copy."""
+    def substitute(self, text: str, only: Collection[Term]) -> str:
+        """Write the targets of these terms in place of their sources."""
         for start, end, term, whole in reversed(self.find(text)):
-            if whole and (only is None or term in only):
+            if whole and term in only:
                 text = text[:start] + targets(term)[0] + text[end:]
         return text
 

@@ -15,6 +15,7 @@ from sakura.translate.pieces import Candidate, Piece
 from sakura.translate.reading import take_lines, take_whole
 from sakura.translate.results import Doubt, Fault, Tally
 from sakura.types import Chunk, Sampling, Term
+from sakura.utils.japanese import translatable
 
 Work = Generator[Chunk, None, None]
 Wording = Callable[[str, Sequence[Term], Sequence[str]], str]
@@ -173,7 +174,7 @@ class Mender:
     def _in_parts(self, piece: Piece, texts: Sequence[str], size: int, *, at_codes: bool = False) -> Work:
         """Translate a line's parts as lines of their own, and offer them joined."""
         parts = [Piece(text, piece.codes, piece.glossary) for text in texts]
-        asked = [part for part in parts if checks.is_japanese(part.words)]
+        asked = [part for part in parts if translatable(part.words)]
         for part in asked:
             part.substituted = piece.substituted
         for batch in batches([part.source for part in asked], size):

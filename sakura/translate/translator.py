@@ -9,7 +9,6 @@ from functools import partial
 from sakura.infers.session import Session
 from sakura.translate.attempt import TICK
 from sakura.translate.batching import batches, split_text
-from sakura.translate.checks import is_japanese
 from sakura.translate.codes import Codes
 from sakura.translate.glossary import Glossary, as_written
 from sakura.translate.mender import Mender
@@ -17,6 +16,7 @@ from sakura.translate.pieces import Piece
 from sakura.translate.results import Draft, Line, Tally
 from sakura.translate.rules import Rules
 from sakura.types import Chunk, Sampling, Term
+from sakura.utils.japanese import translatable
 
 _BREAK = re.compile(r"(\r\n?|[\n\x85\u2028\u2029])")
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
@@ -99,7 +99,7 @@ class Translator:
         layout: list[str | Piece] = []
         speaker = " ".join(_HALF_A_CHARACTER.sub("", speaker).split())
         for line in _BREAK.split(self.rules.prepare(text)):
-            if not is_japanese(line):
+            if not translatable(line):
                 layout.append(line)
                 continue
             line = _HALF_A_CHARACTER.sub("\ufffd", line)
@@ -110,7 +110,7 @@ class Translator:
                 parts = split_text(line, size, codes.spans(line) + terms)
             for part in parts:
                 piece = Piece(part, codes, self.glossary, speaker=speaker)
-                layout.append(piece if is_japanese(piece.words) else part)
+                layout.append(piece if translatable(piece.words) else part)
         return layout
 
     def _prompt(self, session: Session, size: int, text: str, written: Sequence[Term], context: Sequence[str]) -> str:

@@ -37,12 +37,12 @@ def test_part_of_another_word_is_offered_but_not_forced(term, text, forced):
     term = Term(term, "某")
     glossary = Glossary([SORA, term])
     assert term in glossary.matches(text)
-    assert (term in glossary.required(text)) == ("某" in glossary.substitute(text)) == forced
+    assert (term in glossary.required(text)) == ("某" in glossary.substitute(text, [term])) == forced
 
 
 def test_any_alternative_obeys_and_the_first_is_substituted():
     assert obeyed(RUKA, "卢卡点头") and not obeyed(RUKA, "鲁卡点头")
-    assert Glossary([RUKA]).substitute("ルカは頷いた") == "露卡は頷いた"
+    assert Glossary([RUKA]).substitute("ルカは頷いた", [RUKA]) == "露卡は頷いた"
     assert not obeyed(Term("フェイト/ゼロ", "命运/零"), "命运")
 
 

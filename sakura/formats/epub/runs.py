@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Flag, auto
 
-from sakura.formats.base import translatable
 from sakura.formats.epub.xml import Element, local_name
 from sakura.formats.inline import Inline, Mark
+from sakura.utils.japanese import translatable
 
 _INLINE = frozenset(
     {"a", "abbr", "acronym", "b", "bdi", "bdo", "big", "cite", "data", "del", "dfn", "em", "font", "i", "ins", "label"}

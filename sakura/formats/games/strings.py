@@ -2,20 +2,17 @@
 
 import re
 
-from sakura.formats.base import clean, has_kana, translatable, trim
+from sakura.formats.base import clean, trim
+from sakura.utils.japanese import is_chinese, translatable
 
 CODES = (r"\{\{\w+\}\}", r"\\[A-Za-z]{1,20}\[[^\[\]\n]{0,100}\]")
 
-_HANZI = re.compile("[\u4e00-\u9fff]")
 _MARKUP = re.compile("|".join([*CODES, r"<(?:[A-Za-z]+[= ][^<>\n]{0,100})>"]))
 
 
 def is_japanese(text: str) -> bool:
-    """Whether there is something to translate. Text without kana that has characters Japan lacks is Chinese."""
     text = _MARKUP.sub("", text)
-    if has_kana(text):
-        return True
-    return translatable(text) and b"?" not in "".join(_HANZI.findall(text)).encode("euc_jis_2004", "replace")
+    return translatable(text) and not is_chinese(text)
 
 
 def segment_text(source: str) -> str:

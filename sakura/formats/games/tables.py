@@ -5,8 +5,9 @@ from itertools import groupby
 
 from sakura.errors import FileError
 from sakura.formats import jsontext
-from sakura.formats.base import Segment, Source, TextDocument, has_kana, translatable
+from sakura.formats.base import Segment, Source, TextDocument
 from sakura.formats.games.strings import CODES, is_japanese, segment_text, translated
+from sakura.utils.japanese import has_kana, translatable
 
 
 class _Json(TextDocument):

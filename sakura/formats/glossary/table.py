@@ -6,7 +6,7 @@ import unicodedata
 from typing import NamedTuple
 
 from sakura.errors import FileError
-from sakura.formats.base import has_kana
+from sakura.formats.glossary.order import is_backwards, starts_with_notes
 from sakura.types import Term
 
 log = logging.getLogger(__name__)
@@ -100,23 +100,11 @@ def _guess_columns(rows: list[Row]) -> dict[str, int]:
 def _check_order(rows: list[Row], columns: dict[str, int], name: str) -> None:
     terms = [_entry(row, columns).term for row in rows]
     half_a_header = role(terms[0].source) in ("source", "target") and role(terms[0].target) == "note"
-    backwards = sum(has_kana(term.target) - has_kana(term.source) for term in terms) * 2 >= len(terms)
-    if half_a_header or backwards or _starts_with_notes(terms):
+    if half_a_header or is_backwards(terms) or starts_with_notes(terms):
         raise FileError(
             f"{name} does not start with a Japanese column and a Chinese one ({rows[0].place}). "
             "Put them in that order, or add a header that names them src and dst."
         )
-
-
-def _starts_with_notes(terms: list[Term]) -> bool:
-    """Whether the second and third columns look more like sources and targets than the first and second do."""
-    full = [term for term in terms if term.note and term.target != term.source]
-    if 2 * len(full) <= len(terms):
-        return False
-    shifted = sum(has_kana(term.target) and not has_kana(term.note) for term in full)
-    # Notes such as 女性 or 地名 repeat, and sources do not.
-    repeats = len(full) > 3 and 2 * len({term.source for term in full}) <= len({term.target for term in full})
-    return repeats or 2 * shifted >= len(full) or shifted > sum(has_kana(term.source) for term in full)
 
 
 def _entry(row: Row, columns: dict[str, int]) -> Entry:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from sakura.formats.aozora import strip_ruby
-from sakura.formats.base import Kind, Line, Segment, Source, TextDocument, lines, one_line, translatable
+from sakura.formats.base import Kind, Line, Segment, Source, TextDocument, lines, one_line
 from sakura.formats.inline import Inline, write
 from sakura.formats.markdown.spans import escape, read_spans
+from sakura.utils.japanese import translatable
 
 _PREFIX = re.compile(r"(?:[ \t]*+(?:>|(?:[-*+]|[0-9]{1,9}[.)])[ \t](?:\[[ xX]\] )?|\[\^[^\[\]]+\]:))*+[ \t]*")
 _LIST_MARKER = re.compile(r"[^>\s]")

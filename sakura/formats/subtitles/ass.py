@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from sakura.errors import FileError
-from sakura.formats.base import lines, translatable
+from sakura.formats.base import lines
 from sakura.formats.inline import Inline, Mark, write
 from sakura.formats.subtitles.base import Subtitles
+from sakura.utils.japanese import translatable
 
 
 class Ass(Subtitles):

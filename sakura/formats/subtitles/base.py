@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from sakura.errors import FileError
-from sakura.formats.base import Segment, Source, TextDocument, translatable
+from sakura.formats.base import Segment, Source, TextDocument
 from sakura.formats.inline import Inline
+from sakura.utils.japanese import translatable
 
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 

@@ -1,0 +1,44 @@
+"""Notice, by their letters, that the columns of a table with no header are not source, target and note."""
+
+import re
+
+from sakura.types import Term
+from sakura.utils.japanese import HAN, KANA, has_kana, is_chinese
+
+_KANJI_WORD = re.compile(f"[{HAN}々]+")
+_KANA_WORD = re.compile(f"[{KANA}ー・＝]+")
+
+
+def is_backwards(terms: list[Term]) -> bool:
+    def evidence(source: str, target: str) -> int:
+        return has_kana(target) - has_kana(source) or is_chinese(source) - is_chinese(target)
+
+    return 2 * sum(evidence(source, target) for source, target, _ in terms) >= len(terms)
+
+
+def starts_with_notes(terms: list[Term]) -> bool:
+    """Whether the second and third columns look more like sources and targets than the first and second do."""
+    full = [term for term in terms if term.note and term.target != term.source]
+    if 2 * len(full) <= len(terms):
+        return False
+    shifted = sum(map(_is_shifted, full))
+    # Notes such as 女性 or 地名 repeat, and sources do not.
+    repeats = len(full) > 3 and 2 * len({term.source for term in full}) <= len({term.target for term in full})
+    sound = sum(has_kana(source) or _is_respelt(source, target) for source, target, _ in full)
+    return repeats or 2 * shifted >= len(full) or shifted > sound
+
+
+def _is_shifted(term: Term) -> bool:
+    first, second, third = term
+    if has_kana(second):
+        return not has_kana(third)
+    return _is_respelt(second, third) and not (_is_respelt(first, second) or _KANA_WORD.fullmatch(first))
+
+
+def _is_respelt(source: str, target: str) -> bool:
+    """Whether it is a word in kanji, and the same word with the characters replaced that Simplified Chinese lacks."""
+    if len(source) != len(target) or not _KANJI_WORD.fullmatch(source) or is_chinese(source):
+        return False
+    kept = [one == other for one, other in zip(source, target, strict=True) if one.encode("gb2312", "ignore")]
+    # With no character in common, the length alone might be chance.
+    return all(kept) and (bool(kept) or is_chinese(target))
