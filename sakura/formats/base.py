@@ -14,8 +14,6 @@ from sakura.utils.decoding import decode
 
 Kind = Literal["text", "name", "heading", "title"]
 
-_JAPANESE = re.compile("[ぁ-ゖァ-ヺｦ-ｯｱ-ﾝ\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
-_KANA = re.compile("[ぁ-ゖァ-ヺｦ-ﾝ]")
 _LINE = re.compile(r"([^\r\n]*)(\r\n?|\n|\Z)")
 _LINE_END = re.compile(r"\r\n?|\n")
 _BREAK = re.compile(r"\r\n?|[\x85\u2028\u2029]")
@@ -38,8 +36,12 @@ class Segment(NamedTuple):
 class Source:
     """The files of one document, by relative name. Most documents are one file."""
 
-    def __init__(self, files: Mapping[str, bytes], encoding: str | None = None, flag: str = "--encoding") -> None:
+    def __init__(
+        self, files: Mapping[str, bytes], encoding: str | None = None, flag: str = "--encoding", *, quiet: bool = False
+    ) -> None:
         self.files = files
+        self.quiet = quiet
+        """Whether the user has had this source's warnings already."""
         self._encoding, self._flag = encoding, flag
         self.name, self.data = next(iter(files.items()))
         self.suffix = PurePosixPath(self.name).suffix.lower()
@@ -47,7 +49,7 @@ class Source:
     @cached_property
     def text(self) -> str:
         check_size(self.name, len(self.data), MAX_TEXT_BYTES)
-        text = decode(self.data, self.name, self._encoding, self._flag)
+        text = decode(self.data, self.name, self._encoding, self._flag, quiet=self.quiet)
         if (position := text.find("\x00")) >= 0:
             line = text.count("\n", 0, position) + 1
             raise FileError(
@@ -151,14 +153,6 @@ def lines(text: str) -> Iterator[Line]:
 def clean(text: str) -> str:
     """With LF for every line break, and without what no file can hold."""
     return _BREAK.sub("\n", _UNWRITABLE.sub("", text))
-
-
-def translatable(text: str) -> bool:
-    return _JAPANESE.search(text) is not None
-
-
-def has_kana(text: str) -> bool:
-    return _KANA.search(text) is not None
 
 
 def trim(text: str) -> tuple[str, str, str]:

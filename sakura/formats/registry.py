@@ -51,13 +51,16 @@ def read_source(path: Path) -> dict[str, bytes]:
     return {path.name: read_file(path, MAX_FILE_BYTES)}
 
 
-def open_document(files: Mapping[str, bytes] | Path, encoding: str | None = None) -> Document:
-    """Parse a file, or files given as relative names and bytes. `encoding` overrides the guess for text files."""
+def open_document(files: Mapping[str, bytes] | Path, encoding: str | None = None, *, quiet: bool = False) -> Document:
+    """Parse a file, or files given as relative names and bytes. `encoding` overrides the guess for text files.
+
+    `quiet` is for files that have been opened before: it logs no warning.
+    """
     if isinstance(files, Path):
         files = read_source(files)
     if not files:
         raise FileError("There is no file to translate.")
-    source = Source(files, encoding)
+    source = Source(files, encoding, quiet=quiet)
     check_size(source.name, sum(map(len, files.values())), MAX_FILE_BYTES)
     for document in FORMATS:
         if document.claims(source):

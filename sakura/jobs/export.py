@@ -11,7 +11,7 @@ def stored_document(store: Store, job: str) -> Document:
     with store.reading() as db:
         found, files = records.row(db, job), records.files(db, job)
         recipe = Recipe.from_json(found["recipe"])
-        document = open_document(files, recipe.encoding)
+        document = open_document(files, recipe.encoding, quiet=True)
         if editions.is_current(db, job, document):
             return document
     with store.writing() as db:

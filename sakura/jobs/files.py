@@ -22,10 +22,10 @@ from sakura.jobs.readback import read_back
 from sakura.jobs.recipe import Recipe, digest
 from sakura.jobs.run import Run
 from sakura.jobs.segments import Segment
-from sakura.jobs.sources import Target
 from sakura.jobs.speed import Speed
 from sakura.jobs.standby import Standby
 from sakura.jobs.store import NotFound, Store, StoreError
+from sakura.jobs.targets import Target
 from sakura.translate import Translator
 
 log = logging.getLogger(__name__)
@@ -147,7 +147,7 @@ class FileQueue:
 
     def _enter(self, job: str, target: Target, claim: BaseFileLock) -> None:
         parsed = self._parsed.pop(target, None)
-        files, document = parsed or sources.read(target.source, self._order.recipe.encoding)
+        files, document = parsed or sources.read(target.source, self._order.recipe.encoding, quiet=True)
         model = self._standby.model if self._standby.named or self._order.fresh else None
         read_back(self._store, job, target.output)
         with self._store.writing() as db:

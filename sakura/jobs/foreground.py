@@ -15,6 +15,7 @@ from sakura.jobs.recipe import Recipe
 from sakura.jobs.renderings import rendered
 from sakura.jobs.standby import Standby
 from sakura.jobs.store import Store
+from sakura.jobs.targets import find_targets
 from sakura.settings import Settings
 from sakura.translate import Translator
 
@@ -47,7 +48,7 @@ class Foreground:
         report: Callable[[Progress], None] = lambda progress: None,
     ) -> Generator[FileResult, None, None]:
         """An `output` that ends in a separator is a folder, even for one file."""
-        targets = sources.find_targets(
+        targets = find_targets(
             [path.expanduser() for path in paths],
             Path(output).expanduser() if output else None,
             self._is_output,

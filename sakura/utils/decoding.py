@@ -18,14 +18,14 @@ def guess_encoding(data: bytes) -> str:
     return (guess["encoding"] or "utf-8").lower()
 
 
-def decode(data: bytes, name: str, encoding: str | None = None, flag: str | None = None) -> str:
+def decode(data: bytes, name: str, encoding: str | None = None, flag: str | None = None, *, quiet: bool = False) -> str:
     """The text of the file called `name`, without a byte order mark and with its line ends as they are.
 
-    `flag` is what the user sets this file's encoding with, if anything.
+    `flag` is what the user sets this file's encoding with, if anything. With `quiet`, a guess is not logged.
     """
     if encoding is None:
         encoding = guess_encoding(data)
-        if encoding not in _UNICODE:
+        if encoding not in _UNICODE and not quiet:
             remedy = f"set {flag}" if flag else "save it as UTF-8"
             log.warning("Reading %s as %s. If that is wrong, %s.", name, encoding, remedy)
     try:
@@ -38,8 +38,8 @@ def decode(data: bytes, name: str, encoding: str | None = None, flag: str | None
         raise FileError(f"{encoding} is not an encoding. Try utf-8, cp932, euc-jp or gb18030.") from None
 
 
-def read_text(path: Path, encoding: str | None = None) -> str:
+def read_text(path: Path) -> str:
     try:
-        return decode(path.read_bytes(), str(path), encoding)
+        return decode(path.read_bytes(), str(path))
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror}. Check the path.") from None

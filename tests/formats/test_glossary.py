@@ -7,7 +7,7 @@ import pytest
 from sakura.errors import FileError
 from sakura.formats.glossary import GLOSSARY_SUFFIXES, parse_glossary, read_glossary, write_glossary
 from sakura.types import Term
-from sakura.utils.decoding import read_text
+from sakura.utils.decoding import decode, read_text
 from tests.formats.builders import pack, unpack
 
 TERMS = [Term("ソラ", "索拉", "女性"), Term("聖剣", "圣剑/神剑")]
@@ -115,6 +115,7 @@ REFUSED = {
     "quotation mark on line 2": ("g.csv", 'ソラ,索拉\nルカ,"卢卡\n猫,猫'.encode()),
     "not a glossary at entry 1": ("g.json", b'[{"a": 1}]'),
     "Put them in that order": ("g.csv", "索拉,ソラ\n圣剑,聖剣".encode()),
+    "Japanese column and a Chinese one": ("g.csv", "东京,東京\n铃木,鈴木\n山田,山田".encode()),
     "add a header": ("g.csv", "dst,info\n索拉,女性".encode()),
     "not valid JSON": ("g.json", b"{"),
     "old Excel workbook or has a password": ("g.xlsx", b"\xd0\xcf\x11\xe0"),
@@ -175,7 +176,7 @@ def test_a_file_with_no_flag_for_its_encoding_is_not_offered_one(tmp_path, caplo
     read_text(path)
     assert "as cp932. If that is wrong, save it as UTF-8." in caplog.text
     with pytest.raises(FileError, match=r"Save it as UTF-8\.$"):
-        read_text(path, "utf-8")
+        decode(path.read_bytes(), path.name, "utf-8")
 
 
 @pytest.mark.parametrize(
@@ -184,6 +185,9 @@ def test_a_file_with_no_flag_for_its_encoding_is_not_offered_one(tmp_path, caplo
         "主人公の妹,ソラ,索拉\n勇者の犬,ポチ,波奇",
         "heroine,ソラ,索拉\nsword,聖剣,圣剑\ntown,王都,王都城",
         "人名,山田,山田君\n人名,鈴木,铃木\n地名,東京,东京\n地名,長崎,长崎",
+        "主人公,山田,山田\n友人,鈴木,铃木\n首都,東京,东京",
+        "武器,聖剣,圣剑",
+        "主角的老师,佐藤,佐藤\n城镇,長崎,長崎\n书信,手紙,信",
     ],
 )
 def test_notes_in_the_first_column_are_noticed(text):
@@ -194,3 +198,16 @@ def test_notes_in_the_first_column_are_noticed(text):
 
 def test_a_term_that_stays_in_kana_is_no_sign_of_the_wrong_order():
     assert parse_glossary("ソラ,ソラ,不翻译".encode(), "g.csv") == [Term("ソラ", "ソラ", "不翻译")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "山田,山田,主人公\n鈴木,铃木,友人\n東京,东京,首都",
+        "聖剣,聖劍,武器\n学校,學校,地名\n手紙,書簡,名詞",
+        "ソラ,索拉,索拉\nミナ,米娜,米娜",
+        "邪魔,碍事,碍事的意思",
+    ],
+)
+def test_kanji_in_the_right_order_are_read(text):
+    assert parse_glossary(text.encode(), "g.csv") == [Term(*line.split(",")) for line in text.split("\n")]

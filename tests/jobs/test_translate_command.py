@@ -198,3 +198,11 @@ def test_a_read_only_output_is_left_alone(sakura, write):
 def test_two_glossaries_are_refused(sakura, write):
     write("a.txt", book(1)), write("g.txt", ["ソラ->索拉"]), write("h.txt", ["ルカ->卢卡"])
     assert "Keep one" in sakura("translate", "a.txt", "--glossary", "g.txt", "--gpt_dict_path", "h.txt", status=2).err
+
+
+def test_a_guessed_encoding_is_named_once_for_each_file(sakura, write):
+    write("a.txt", book(10), "cp932"), write("b.txt", book(12), "cp932")
+    for _ in range(2):
+        log = sakura("translate", "a.txt", "b.txt").err
+        assert [log.count(f"Reading {name} as cp932") for name in ("a.txt", "b.txt")] == [1, 1]
+        write("a_translated.txt", ["早上了。"])  # A changed output has its source opened once more.

@@ -1,6 +1,5 @@
 """The files of a book, as its package document lists them."""
 
-import logging
 import posixpath
 from urllib.parse import unquote
 
@@ -8,8 +7,6 @@ from sakura.errors import FileError
 from sakura.formats.archive import Archive
 from sakura.formats.epub import xml
 from sakura.formats.limits import MAX_TEXT_BYTES, check_size
-
-log = logging.getLogger(__name__)
 
 # These scramble embedded fonts, and leave the text readable.
 _FONT_OBFUSCATION = ("http://www.idpf.org/2008/embedding", "http://ns.adobe.com/pdf/enc#RC")
@@ -30,8 +27,7 @@ class Package:
         spine = [members.get(reference.get("idref")) for reference in root.iter("{*}itemref")]
         if not any(spine):
             raise FileError(f"{name} is damaged: none of its chapters is in it. Get the file again.")
-        if None in spine:
-            log.warning("%s lists %d chapters that are not in it.", name, spine.count(None))
+        self.missing_chapters = spine.count(None)
         ordered = [member for member in dict.fromkeys([*spine, *types]) if member and member != self.path]
         self.pages = [member for member in ordered if types[member] in _PAGE_TYPES and self.archive.size(member)]
         self.contents = [member for member in ordered if types[member] == "application/x-dtbncx+xml"]

@@ -1,0 +1,105 @@
+"""Give each source that a user names a place for its translation, and check that it can be written there."""
+
+import logging
+import os
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from sakura.errors import FileError
+from sakura.formats import is_supported
+from sakura.jobs.sources import files_in, identity
+
+log = logging.getLogger(__name__)
+
+_MARK = "_translated"
+
+
+class Target(NamedTuple):
+    source: Path
+    output: Path
+    problem: str = ""
+    """Why it cannot be translated, if that is known already."""
+
+
+def find_targets(
+    named: Sequence[Path],
+    output: Path | None,
+    is_output: Callable[[Path], bool],
+    others: Collection[Path] = (),
+    *,
+    into_folder: bool = False,
+) -> list[Target]:
+    """`is_output` knows earlier translations. `others` are inputs that are not to be translated, such as a glossary."""
+    if output and not into_folder and len(named) == 1 and not _is_folder(named[0]) and not _is_folder(output):
+        targets = [Target(named[0], output)]
+    else:
+        targets = [target for path in named for target in _expand(path, output, len(named) > 1, is_output, others)]
+    targets = list({identity(target.source): target for target in targets}.values())
+    outputs = {identity(target.output) for target in targets if identity(target.output) != identity(target.source)}
+    # On a second run, *.txt takes in the first run's outputs.
+    targets = [target for target in targets if not (identity(target.source) in outputs and is_output(target.source))]
+    inputs = {_file_id(path) for path in (*others, *(target.source for target in targets))} - {None}
+    taken: dict[str, Path] = {}
+    checked = []
+    for target in targets:
+        first = taken.setdefault(identity(target.output), target.source)
+        if first != target.source:
+            problem = f"{first} and {target.source} would both be written to {target.output}. Translate them apart."
+        elif _file_id(target.output) in inputs:
+            problem = f"Translating {target.source} would overwrite the input {target.output}. Choose another with -o."
+        else:
+            problem = _unwritable(target)
+        checked.append(target._replace(problem=target.problem or problem))
+    return checked
+
+
+def _expand(
+    path: Path, output: Path | None, several: bool, is_output: Callable[[Path], bool], others: Collection[Path]
+) -> list[Target]:
+    if not _is_folder(path):
+        return [Target(path, output / path.name if output else path.parent / f"{path.stem}{_MARK}{path.suffix}")]
+    whole = path.resolve()
+    beside = whole.parent / (whole.name + _MARK) if path.name in ("", "..") else path.parent / (path.name + _MARK)
+    folder = (output / whole.name if several else output) if output else beside
+    try:
+        found = list(files_in(path, [folder, *others]))
+    except FileError as error:
+        return [Target(path, folder, str(error))]
+    files = [file for file in found if not is_output(file)]
+    if len(files) < len(found):
+        log.info("%s: passing over %d earlier translations", path, len(found) - len(files))
+    if not files:
+        return [
+            Target(path, folder, f"{path} holds no file to translate. `sakura translate --help` lists the formats.")
+        ]
+    return [Target(file, folder / file.relative_to(path)) for file in files]
+
+
+def _is_folder(path: Path) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112  Unlike Path.is_dir, it never raises.
+
+
+def _file_id(path: Path) -> tuple[int, int] | str | None:
+    """The same for every link to a file, and None if there is no file."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return (status.st_dev, status.st_ino) if status.st_ino else identity(path)
+
+
+def _unwritable(target: Target) -> str:
+    """Found now, and not after an hour's translating."""
+    source, output = target.source, target.output
+    if is_supported(output) and is_supported(source) and output.suffix.lower() != source.suffix.lower():
+        return f"A translation keeps its format, so {source} cannot become {output}. End the name in {source.suffix}."
+    nearest = next(path for path in (output, *output.absolute().parents) if _file_id(path))
+    if nearest == output and not output.is_file():
+        return f"Cannot write {output}: it is not an ordinary file. Choose another with -o."
+    if nearest == output and not output.stat().st_mode & 0o222:
+        return f"Cannot write {output}: it is read-only. Make it writable, or choose another with -o."
+    folder = output.parent if nearest == output else nearest
+    if not _is_folder(folder) or not os.access(folder, os.W_OK):
+        return f"Cannot write {output}: {folder} is not a folder that you may write to. Choose another with -o."
+    return ""
