@@ -14,13 +14,12 @@ from sakura.infers.registry import make_plan
 from sakura.jobs import segments
 from sakura.jobs.files import FileResult
 from sakura.jobs.foreground import Foreground
-from sakura.jobs.segments import Segment
+from sakura.jobs.segments import Doubt, Segment
 from sakura.models.choice import choose
 from sakura.models.library import Library
 from sakura.runtime import new_engine
 from sakura.settings import Settings
 from sakura.settings.server import ServerOptions
-from sakura.translate import Doubt
 
 __all__ = ["Doubt", "FileResult", "Sakura", "Segment"]
 

@@ -1,7 +1,7 @@
 import pytest
 
 from sakura.errors import SetupError
-from sakura.public import Sakura
+from sakura.public import Doubt, Sakura
 from tests.jobs.helpers import chinese, model, read
 from tests.support.scripted import scripted_server
 
@@ -21,6 +21,12 @@ def test_text_and_files_are_translated_and_corrected(tmp_path, write):
     with Sakura(glossary=glossary) as sakura:
         (result,) = sakura.translate_files(str(source), tmp_path / "out.txt")
     assert read(result.output) == chinese("早上了。\n露卡が来た。\n")
+
+
+def test_a_segments_warnings_are_of_the_public_type(tmp_path, write):
+    with scripted_server(model("あああ"), guard=False) as url, Sakura(upstream=url) as sakura:
+        (result,) = sakura.translate_files(write(tmp_path / "a.txt", ["朝だ。"]))
+    assert {type(doubt) for doubt in result.doubtful[0].warnings} == {Doubt}
 
 
 def test_an_unknown_setting_is_named():
