@@ -22,3 +22,18 @@ jobs:
           python-version: "3.11"
       - run: python -m pip install -c constraints.txt -e ".[transformers,dev]"
       - run: python -m pytest -m "not engine and not program and not full"
+
+  image:
+    runs-on: ubuntu-latest
+    defaults:
+      run:
+        working-directory: deploy
+    steps:
+      - uses: actions/checkout@v4
+      - run: docker compose up --build --detach
+      - name: The server answers, and llama.cpp runs
+        run: |
+          curl --fail --retry 30 --retry-delay 1 --retry-all-errors 'http://127.0.0.1:8080/health?probe=live'
+          docker compose exec -T llamacpp llama-server --version
+      - if: failure()
+        run: docker compose logs
