@@ -6,6 +6,7 @@ from tests.support.programs import ROOT
 
 LAYERS = [
     "cli",
+    "runpod",
     "public",
     "bench",
     "runtime",
