@@ -4,6 +4,7 @@
 
 Each of OURS and THEIRS is the URL of a running server, or a command that starts one, with {port} for its port.
 In OURS, {theirs} stands for the URL of THEIRS. Give both the same model, slots, context and threads.
+A shared machine's speed drifts, so many short runs tell more than a few long ones.
 """
 
 import argparse
@@ -56,7 +57,7 @@ def ready(url: str) -> bool:
 
 def compare(models: list[RemoteModel], streams: int, arguments: argparse.Namespace) -> str:
     """Both get the same passages. Who goes first alternates, so that drift and a shared prompt cache favour neither."""
-    requests = max(streams * arguments.rounds, 8)
+    requests = streams * arguments.rounds
     for model in models:
         measure(model.ask, islice(passages(arguments.characters, -1), streams), streams)
     runs: tuple[list[Run], list[Run]] = ([], [])
@@ -68,7 +69,7 @@ def compare(models: list[RemoteModel], streams: int, arguments: argparse.Namespa
     ratios = [a.rate / b.rate for a, b in zip(*runs, strict=True)]
     firsts = " / ".join(f"{statistics.median(run.first_token for run in side) * 1000:,.0f}" for side in runs)
     tokens = " / ".join(f"{sum(run.tokens for run in side):,}" for side in runs)
-    spread = f"{min(ratios):.1%} to {max(ratios):.1%}"
+    spread = f"{statistics.stdev(ratios) / len(ratios) ** 0.5:.1%}"
     return f"| {streams} | {ours:,.0f} / {theirs:,.0f} | {ours / theirs:.1%} | {spread} | {firsts} | {tokens} |"
 
 
@@ -89,7 +90,7 @@ def main() -> None:
             model.options |= SAMPLING
         if arguments.no_guard:
             models[0].options["guard"] = False
-        print("| Streams | Tokens/s, ours / theirs | Ratio | Ratio of a pair | First token, ms | Tokens |")
+        print("| Streams | Tokens/s, ours / theirs | Ratio | Standard error | First token, ms | Tokens |")
         print("|--:|--:|--:|--:|--:|--:|", flush=True)
         for streams in map(int, arguments.streams.split(",")):
             print(compare(models, streams, arguments), flush=True)

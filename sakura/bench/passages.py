@@ -37,14 +37,18 @@ _LINES = """\
 雪は一晩中降り続き、朝には庭を真っ白に変えていた。
 扉の向こうで、小さな足音が遠ざかっていった。
 """.splitlines()
+_OPENINGS = [line for line in _LINES if not line.startswith("「")]
 
 
 def passages(characters: int, seed: int | None = None) -> Iterator[str]:
-    """Endless passages of about that length. Each has its lines in a new order, so that no prompt cache helps."""
+    """Endless passages of about that length. As in a book, a prompt cache can reuse little of one for another.
+
+    A new order of the lines is not enough for that: a cache of many prompts soon holds every opening line.
+    """
     chance = random.Random(seed)
     while True:
-        lines: list[str] = []
-        length = 0
+        lines = [f"{chance.randint(1, 12)}月{chance.randint(1, 28)}日、{chance.choice(_OPENINGS)}"]
+        length = len(lines[0])
         while length < characters:
             for line in chance.sample(_LINES, len(_LINES)):
                 if length < characters:
