@@ -46,6 +46,17 @@ class Sampling:
     ignore_eos: bool = False
     logprobs: int | None = None
     """Report each token's log probability, and that many of the likeliest alternatives."""
+    prompt_logprobs: int | None = None
+    """The same, for the prompt's tokens."""
+    skip_special_tokens: bool = True
+    spaces_between_special_tokens: bool = True
+    """False keeps the tokenizer from spacing the special tokens that are shown."""
+    num_beams: int = 1
+    """Above one, a beam search takes the place of sampling, and the reply comes all at once."""
+    length_penalty: float = 1.0
+    early_stopping: bool = False
+    adapter: str | None = None
+    """The name of a LoRA adapter."""
     extra: Mapping[str, Any] = field(default_factory=dict)
     """Options that only some engines have, by their name in a request."""
 
@@ -56,6 +67,24 @@ class Logprob(NamedTuple):
     token: str
     logprob: float
     top: tuple[tuple[str, float], ...] = ()
+
+
+class Candidate(NamedTuple):
+    """A token that might stand at one place of a prompt."""
+
+    id: int
+    token: str
+    logprob: float
+    rank: int | None
+
+
+class Findings(NamedTuple):
+    """What a few requests ask for beside their reply. Even an empty one says that the engine is at work."""
+
+    prompt_logprobs: tuple[tuple[Candidate, ...], ...] = ()
+    """For each token of the prompt, itself and the likeliest others. Nothing predicts the first."""
+    runners_up: "tuple[Chunk, ...]" = ()
+    """The other replies of a beam search, whole and best first."""
 
 
 class Chunk(NamedTuple):
@@ -70,11 +99,13 @@ class Chunk(NamedTuple):
     prompt_tokens: int = 0
     """Set on the last chunk, and on earlier ones where the engine knows it."""
     logprobs: tuple[Logprob, ...] = ()
+    findings: Findings | None = None
+    """Each replaces that of the chunk before."""
 
     @property
     def idle(self) -> bool:
         """Whether this is a mere tick, which gives the reader a turn while nothing has arrived."""
-        return not (self.text or self.tokens or self.finish)
+        return not (self.text or self.tokens or self.finish or self.findings)
 
     @classmethod
     def join(cls, chunks: "list[Chunk]") -> "Chunk":
@@ -86,4 +117,5 @@ class Chunk(NamedTuple):
             chunks[-1].finish if chunks else None,
             max([chunk.prompt_tokens for chunk in chunks], default=0),
             tuple([entry for chunk in chunks for entry in chunk.logprobs]),
+            chunks[-1].findings if chunks else None,
         )

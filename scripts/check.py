@@ -8,8 +8,12 @@ import sys
 
 from environment import ROOT, install
 
-_CONDA_PROGRAMS = {"llama-server": "llama.cpp=*=cpu*", "ollama": "ollama=*=cpu*"}
-_DEBIAN_PROGRAMS = {"chromium": "chromium", "epubcheck": "epubcheck"}
+_CONDA_PROGRAMS = {
+    "llama-server": "llama.cpp=*=cpu*",
+    "ollama": "ollama=*=cpu*",
+    **{name: name for name in ("kustomize", "docker-compose", "actionlint", "shellcheck")},
+}
+_DEBIAN_PROGRAMS = {"chromium": "chromium", "epubcheck": "epubcheck", "ip": "iproute2"}
 
 
 def _install_cpu_vllm() -> None:
@@ -22,7 +26,8 @@ def _install_cpu_vllm() -> None:
         )
 
 
-def _install_legacy_sets() -> None:
+def _install_full_sets() -> None:
+    install(".venv-vllm", ["install", "-q", "ray==2.61.*"])
     install(".venv-legacy", ["install", "-q", "-r", "requirements.legacy.txt"])
     # The users' requirements, with the CPU build swapped in: that one names a torch which PyPI does not have.
     install(
@@ -53,11 +58,11 @@ def _install_programs() -> None:
 
 
 def main(pytest_arguments: list[str]) -> int:
-    python = install(".venv", ["install", "-q", "-c", "constraints.txt", "-e", ".[transformers,dev]"])
+    python = install(".venv", ["install", "-q", "-c", "constraints.txt", "-e", ".[transformers,runpod,dev]"])
     _install_cpu_vllm()
     _install_programs()
     if pytest_arguments[:1] == ["--full"]:
-        _install_legacy_sets()
+        _install_full_sets()
         pytest_arguments = ["-m", "full", *pytest_arguments[1:]]
     checks = (["ruff", "format", "--check", "."], ["ruff", "check", "."], ["mypy"], ["pytest", *pytest_arguments])
     for check in checks:

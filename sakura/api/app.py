@@ -3,9 +3,8 @@
 from flask import Flask
 from flask.json.provider import DefaultJSONProvider
 
-from sakura.api import jobs, library, page, routes
+from sakura.api import jobs, library, page, request_ids, routes
 from sakura.api.auth import Credentials
-from sakura.api.bodies import MAX_BODY
 from sakura.api.library_switcher import Switcher
 from sakura.infers.supervisor import Supervisor
 from sakura.settings import Settings
@@ -21,7 +20,7 @@ def create_app(
 ) -> Flask:
     app = Flask("sakura", static_folder=None)
     app.json = _Json(app)
-    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY
+    request_ids.register(app)
     translator = routes.register(app, engine, settings, credentials)
     jobs.register(app, engine, settings, translator)
     app.register_blueprint(page.routes())

@@ -1,6 +1,9 @@
 """Fields of other servers' APIs that clients send out of habit."""
 
+from collections.abc import Mapping
 from typing import Any
+
+from sakura.errors import Unsupported
 
 _LABELS = frozenset(
     {"model", "user", "metadata", "safety_identifier", "prompt_cache_key", "service_tier", "api-version"}
@@ -13,20 +16,18 @@ _NO_EFFECT: dict[str, tuple[Any, ...]] = {
     "suffix": ("",),
     "store": (False,),
     "tools": ([],),
+    "tool_calls": ([],),
     "tool_choice": ("none", "auto"),
     "parallel_tool_calls": (True, False),
     "logit_bias": ({}, []),
     "response_format": ({"type": "text"},),
     "best_of": (1,),
+    "functions": ([],),
+    "function_call": ("none", "auto"),
     "n": (1,),
     "logprobs": (False,),
     # transformers, vLLM and text-generation-webui, whose whole preset SakuraLLM's /api/v1/generate was sent
-    "num_beams": (1,),
-    "use_beam_search": (False,),
-    "length_penalty": (1,),
-    "early_stopping": (False,),
-    "skip_special_tokens": (True,),
-    "spaces_between_special_tokens": (True,),
+    "logits_processors": ([],),
     "min_length": (0,),
     "min_tokens": (0,),
     "no_repeat_ngram_size": (0,),
@@ -73,6 +74,21 @@ _NO_EFFECT: dict[str, tuple[Any, ...]] = {
 }
 
 
-def matters(name: str, value: Any) -> bool:
-    """Whether a field that we do not declare asks for anything, and so must be honoured or refused."""
+_NO_TOOLS = "the Sakura models translate, and cannot call tools"
+_NEVER = {
+    **dict.fromkeys(("tools", "tool_choice", "tool_calls", "tool_call_id", "functions", "function_call"), _NO_TOOLS),
+    "logits_processors": "a request cannot choose code for the server to run",
+}
+
+
+def passed_on(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that an engine must honour or refuse. Some are refused here, whatever the engine."""
+    asked = {name: value for name, value in fields.items() if _matters(name, value)}
+    for name in asked:
+        if name in _NEVER:
+            raise Unsupported(f"{name} is not supported: {_NEVER[name]}. Leave it out of the request.", name)
+    return asked
+
+
+def _matters(name: str, value: Any) -> bool:
     return value is not None and name not in _LABELS and value not in _NO_EFFECT.get(name, ())

@@ -61,7 +61,7 @@ def _result(reply: Reply, last: Chunk) -> dict[str, Any]:
         "content": last.text,
         "stop": True,
         "stop_type": "limit" if last.finish == "length" else "eos",
-        "model": reply.model.id,
+        "model": reply.model_name,
         "tokens_predicted": reply.usage.completion_tokens,
         "tokens_evaluated": reply.usage.prompt_tokens,
         **reply.warnings(),

@@ -1,6 +1,7 @@
 """OpenAI's routes."""
 
 import time
+from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
@@ -9,7 +10,7 @@ from flask.typing import ResponseReturnValue
 
 from sakura.api.bodies import sampling_body
 from sakura.api.openai_shapes import ChatShape, CompletionShape, Shape
-from sakura.api.replies import Reply, Service
+from sakura.api.replies import Prompt, Reply, Service
 from sakura.api.sakurallm import model_info
 from sakura.api.schemas import ChatRequest, CompletionRequest, OpenAiFields
 from sakura.api.sse import DONE, Events, event_stream, frame
@@ -27,20 +28,19 @@ def routes(service: Service) -> Blueprint:
     def chat(body: ChatRequest) -> ResponseReturnValue:
         """Answer a chat. A translation is checked and mended."""
         prompt = body.prompt or [message.turn() for message in body.messages or ()]
-        return _answer(body, Reply(service, body, [prompt], body.n or 1, streamed=bool(body.stream)), ChatShape)
+        return _answer(service, body, [prompt], ChatShape)
 
     @blueprint.post("/v1/completions")
     @blueprint.post("/completions")
     @sampling_body(CompletionRequest)
     def completions(body: CompletionRequest) -> ResponseReturnValue:
         """Continue a rendered prompt."""
-        reply = Reply(service, body, body.prompt, body.n or 1, streamed=bool(body.stream))
-        return _answer(body, reply, CompletionShape)
+        return _answer(service, body, body.prompt, CompletionShape)
 
     @blueprint.get("/v1/models")
     @blueprint.get("/models")
     def models() -> ResponseReturnValue:
-        """List the loaded model."""
+        """List the loaded model, and then its LoRA adapters."""
         model = engine.model
         entry: dict[str, Any] = {"id": model.id, "object": "model", "created": started, "owned_by": "SakuraLLM"}
         context = engine.backend.context if engine.state is State.READY else None
@@ -48,13 +48,16 @@ def routes(service: Service) -> Blueprint:
             entry["max_model_len"] = context
         if model.meta:
             entry["meta"] = dict(model.meta) | ({"n_ctx": context} if context else {})
-        return {"object": "list", "data": [entry | model_info(model)]}
+        entry |= model_info(model)
+        adapters = [entry | {"id": name, "parent": model.id} for name in model.adapters]
+        return {"object": "list", "data": [entry, *adapters]}
 
     return blueprint
 
 
-def _answer(body: OpenAiFields, reply: Reply, kind: type[Shape]) -> ResponseReturnValue:
-    shape = kind(reply.model.id)
+def _answer(service: Service, body: OpenAiFields, prompts: Sequence[Prompt], kind: type[Shape]) -> ResponseReturnValue:
+    reply = Reply(service, body, prompts, n=body.n or 1, best_of=body.best_of or 1, streamed=bool(body.stream))
+    shape = kind(reply.model_name)
     if body.stream:
         return event_stream(_events(reply, shape, bool(body.stream_options and body.stream_options.include_usage)))
     return shape.whole(reply.whole()) | {"usage": reply.usage.json()} | reply.warnings()

@@ -63,6 +63,9 @@ class ChatShape(Shape):
         super().__init__(model)
         self._begun: set[int] = set()
 
+    def whole(self, choices: list[Chunk]) -> Json:
+        return super().whole(choices) | _prompt_logprobs(choices[0])
+
     def _events(self, index: int, chunk: Chunk) -> list[Json]:
         deltas: list[Json] = []
         if chunk.text or chunk.logprobs:
@@ -95,6 +98,7 @@ class CompletionShape(Shape):
             "text": chunk.text,
             "logprobs": self._logprobs(index, chunk),
             "finish_reason": chunk.finish,
+            **_prompt_logprobs(chunk),
         }
 
     def _logprobs(self, index: int, chunk: Chunk) -> Json | None:
@@ -112,6 +116,20 @@ class CompletionShape(Shape):
             ],
             "text_offset": offsets,
         }
+
+
+def _prompt_logprobs(chunk: Chunk) -> Json:
+    """In vLLM's shape, since OpenAI has none."""
+    if not (chunk.findings and chunk.findings.prompt_logprobs):
+        return {}
+    places = [
+        {
+            str(one.id): {"logprob": max(one.logprob, _LEAST_LOGPROB), "rank": one.rank, "decoded_token": one.token}
+            for one in candidates
+        }
+        for candidates in chunk.findings.prompt_logprobs
+    ]
+    return {"prompt_logprobs": [place or None for place in places]}
 
 
 def _chat_logprobs(chunk: Chunk) -> Json | None:

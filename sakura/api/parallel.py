@@ -3,6 +3,8 @@
 import threading
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
+from contextvars import copy_context
+from functools import partial
 from queue import Empty, SimpleQueue
 
 from sakura.infers.base import TICK
@@ -90,7 +92,8 @@ class ParallelTranslation:
 
     def _start_lane(self, lane: int, turn: Session) -> None:
         try:
-            threading.Thread(target=self._run_lane, args=(lane, turn), name="translate", daemon=True).start()
+            work = partial(copy_context().run, self._run_lane, lane, turn)  # The context has the request's id.
+            threading.Thread(target=work, name="translate", daemon=True).start()
         except RuntimeError:  # The system has no more threads, and the place would be held for ever.
             turn.close()
             raise

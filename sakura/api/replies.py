@@ -9,7 +9,8 @@ from typing import Any
 
 from flask import request
 
-from sakura.api.schemas import SamplingFields
+from sakura.api.ranking import best
+from sakura.api.schemas import SamplingFields, TuningFields
 from sakura.infers.session import Session
 from sakura.infers.supervisor import Supervisor
 from sakura.translate import ChatReply, Doubt, Translator
@@ -32,6 +33,12 @@ class Service:
     translator: Translator
     strict: bool
 
+    def sampling(self, body: TuningFields) -> Sampling:
+        """A request's options over the model's own, with the adapter that it names."""
+        model = self.engine.model
+        sampling = body.sampling(model.profile.sampling)
+        return replace(sampling, adapter=body.model) if body.model in model.adapters else sampling
+
 
 @dataclass
 class Usage:
@@ -48,6 +55,7 @@ class Usage:
         log.info(
             "Output generated in %.2f seconds (%.2f tokens/s, %d tokens, context %d tokens)",
             *(seconds, tokens / max(seconds, 1e-6), tokens, self.prompt_tokens),
+            extra={"fields": {"seconds": round(seconds, 3), **vars(self)}},
         )
 
 
@@ -64,14 +72,26 @@ class Reply:
     """`n` choices for each prompt, generated side by side under one admission."""
 
     def __init__(
-        self, service: Service, body: SamplingFields, prompts: Sequence[Prompt], n: int = 1, *, streamed: bool = False
+        self,
+        service: Service,
+        body: SamplingFields,
+        prompts: Sequence[Prompt],
+        *,
+        n: int = 1,
+        best_of: int = 1,
+        streamed: bool = False,
     ) -> None:
-        self.model = service.engine.model
+        self._sampling = sampling = service.sampling(body)
+        self.model_name = sampling.adapter or service.engine.model.id
         self.usage = Usage()
         self.finished = False
         self._warnings: list[dict[str, Any]] = []
         self._service, self._prompts, self._n, self._streamed = service, prompts, n, streamed
-        self._sampling = body.sampling(self.model.profile.sampling)
+        self._copies = 1 if sampling.num_beams > 1 else max(n, best_of)
+        """Calls to the engine for each prompt."""
+        self._wants_logprobs = sampling.logprobs is not None
+        if self._copies > n and not self._wants_logprobs:
+            self._sampling = replace(sampling, logprobs=0)
         self._guard = service.translator.guard if body.guard is None else body.guard
         self._cancelled = client_gone()
 
@@ -85,7 +105,7 @@ class Reply:
         with self._service.engine.session(self._cancelled) as session, ExitStack() as stack:
             for prompt in self._prompts[1:]:
                 session.fit(str(prompt), self._sampling)  # Refuse it now, and not after the first has begun to stream.
-            choices = [self._choice(session, prompt, copy) for prompt in self._prompts for copy in range(self._n)]
+            choices = [self._choice(session, prompt, copy) for prompt in self._prompts for copy in range(self._copies)]
             streams = [(index, stack.enter_context(closing(choice.chunks()))) for index, choice in enumerate(choices)]
             texts = [""] * len(choices)
             while streams:
@@ -107,26 +127,34 @@ class Reply:
         yield index, chunk
 
     def whole(self) -> list[Chunk]:
-        choices: list[list[Chunk]] = [[] for _ in range(len(self._prompts) * self._n)]
+        choices: list[list[Chunk]] = [[] for _ in range(len(self._prompts) * self._copies)]
         for index, chunk in self.pieces():
             choices[index].append(chunk)
-        return [Chunk.join(chunks) for chunks in choices]
+        replies = [Chunk.join(chunks) for chunks in choices]
+        return replies if self._copies == self._n else self._best(replies)
+
+    def _best(self, replies: list[Chunk]) -> list[Chunk]:
+        """Keep `n` for each prompt. The warnings and the usage become those of what is kept."""
+        kept = best(replies, self._copies, self._n, {entry["choice"] for entry in self._warnings})
+        self._warnings = [
+            entry | {"choice": place}
+            for place, (index, _) in enumerate(kept)
+            for entry in self._warnings
+            if entry["choice"] == index
+        ]
+        self.usage.completion_tokens = sum(reply.tokens for _, reply in kept)
+        return [reply if self._wants_logprobs else reply._replace(logprobs=()) for _, reply in kept]
 
     def _choice(self, session: Session, prompt: Prompt, copy: int) -> ChatReply:
         sampling: Sampling = self._sampling
         if copy and sampling.seed is not None:
             sampling = replace(sampling, seed=sampling.seed + copy)
-        options: dict[str, Any] = {
-            "streamed": self._streamed,
-            "guard": self._guard,
-            "strict": self._service.strict,
-            "tally": self._service.translator.tally,
-        }
-        if isinstance(prompt, str):
-            return ChatReply.from_prompt(session, prompt, sampling, **options)
-        return ChatReply(session, prompt, sampling, **options)
+        strict, tally = self._service.strict, self._service.translator.tally
+        return ChatReply(
+            session, prompt, sampling, streamed=self._streamed, guard=self._guard, strict=strict, tally=tally
+        )
 
     def _note_end(self, index: int, last: Chunk, doubts: Sequence[Doubt]) -> None:
-        if index % self._n == 0:
+        if index % self._copies == 0:
             self.usage.prompt_tokens += last.prompt_tokens
         self._warnings += [{"choice": index, **warning(doubt)} for doubt in doubts]

@@ -7,6 +7,7 @@ from flask import Blueprint
 from flask.typing import ResponseReturnValue
 
 from sakura.api.bodies import sampling_body
+from sakura.api.openapi import EVENTS, answers
 from sakura.api.replies import Reply, Service
 from sakura.api.schemas import GenerateRequest
 from sakura.api.sse import Events, event_stream
@@ -46,6 +47,7 @@ def routes(service: Service) -> Blueprint:
         return _results(reply.whole()[0]) | reply.warnings()
 
     @blueprint.post("/api/v1/stream/generate")
+    @answers(200, EVENTS)
     @sampling_body(GenerateRequest)
     def stream_generate(body: GenerateRequest) -> ResponseReturnValue:
         """Continue a rendered prompt, and send the whole result as one event, as SakuraLLM's server did."""

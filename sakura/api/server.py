@@ -11,9 +11,11 @@ from waitress import wasyncore
 from waitress.server import create_server
 
 from sakura.api.channel import StreamingChannel
+from sakura.api.intake import with_limits
 from sakura.errors import SetupError
 from sakura.infers.base import MAX_SLOTS
 from sakura.settings import Settings
+from sakura.utils.network import http_url
 
 _SPARE_THREADS = 16
 """Beyond one for each request that can be admitted, so that /health and a 429 are answered at once."""
@@ -34,8 +36,7 @@ class HttpServer:
     """Serves on its own threads from its creation until `close`."""
 
     def __init__(self, app: Flask, listener: socket.socket, settings: Settings) -> None:
-        host, port = listener.getsockname()[:2]
-        self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        self.url = http_url(*listener.getsockname()[:2])
         threads = (settings.max_concurrency or MAX_SLOTS) + settings.max_queue + _SPARE_THREADS
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         self._channels: dict[int, Any] = {}
@@ -50,7 +51,7 @@ class HttpServer:
             ident="sakura",
         )
         self._server = cast(Any, server)
-        self._server.channel_class = StreamingChannel
+        self._server.channel_class = with_limits(StreamingChannel, app)
         self._thread = threading.Thread(target=self._server.run, name="http", daemon=True)
         self._thread.start()
 

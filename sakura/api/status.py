@@ -2,16 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Literal
 
 from flask import Blueprint, Response
 from flask.typing import ResponseReturnValue
 from prometheus_client import Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from pydantic import BaseModel, Field
 
 from sakura.api.auth import public
+from sakura.api.bodies import query_string
+from sakura.api.openapi import JSON, answers
 from sakura.api.replies import Service
 from sakura.errors import EngineDown
 from sakura.infers.supervisor import State
+
+
+class HealthQuery(BaseModel):
+    probe: Literal["ready", "live"] = Field("ready", description="`live` is 503 only once the engine has failed.")
 
 
 def routes(service: Service) -> Blueprint:
@@ -20,14 +28,17 @@ def routes(service: Service) -> Blueprint:
     @blueprint.get("/health")
     @blueprint.get("/v1/health")
     @public
-    def health() -> ResponseReturnValue:
+    @answers(503, JSON, description="The engine is not ready.")
+    @query_string(HealthQuery)
+    def health(query: HealthQuery) -> ResponseReturnValue:
         """Answer 200 while the engine is ready, and else 503 with its state."""
         state = service.engine.state
-        if state is State.READY:
+        if state is State.READY or (query.probe == "live" and state is not State.FAILED):
             return {"status": "ok", "state": state}
         return {"status": state, "state": state}, 503
 
     @blueprint.get("/metrics")
+    @answers(200, "text/plain")
     def metrics() -> ResponseReturnValue:
         """Report counters in Prometheus's text format, under our names and llama-server's."""
         return Response(generate_latest(_Report(service)), content_type="text/plain; version=0.0.4; charset=utf-8")

@@ -18,6 +18,7 @@ COMMANDS = {
     "engine": "Install llama.cpp.",
     "doctor": "Check the hardware, the engines and a model.",
     "bench": "Measure how fast a model translates.",
+    "runpod": "Work for a RunPod serverless endpoint.",
 }
 
 
@@ -59,7 +60,7 @@ def _run(name: str, words: list[str]) -> int:
     logs.configure("info")
     flags, arguments = parser.read(words)
     settings = load_settings(flags)
-    logs.configure(settings.log)
+    logs.configure(settings.log, settings.log_format)
     if threading.current_thread() is threading.main_thread():
         # Every request to stop unwinds as Ctrl-C does, so that engines are closed.
         for stop in ("SIGTERM", "SIGBREAK"):

@@ -33,7 +33,12 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
     from sakura.api.auth import Credentials
     from sakura.api.server import listen
     from sakura.cli import desktop, first_run
+    from sakura.infers.registry import make_plan
+    from sakura.infers.vllm.cluster import is_headless, run_headless
 
+    if is_headless(settings):
+        run_headless(settings, make_plan(settings).model)
+        return 0
     problems = Problems()
     with ExitStack() as stack:
         with problems:

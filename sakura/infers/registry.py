@@ -53,11 +53,12 @@ def _open_transformers(settings: Settings, model: Model) -> Backend:
 
 
 def _examine_vllm(settings: Settings, problems: list[str]) -> Model:
+    from sakura.infers.vllm.adapters import check_adapters
     from sakura.infers.vllm.check import check_installation, check_model
 
     problems += check_installation(settings)
     model = read_checkpoint(settings, problems)
-    problems += check_model(settings, model)
+    problems += check_model(settings, model) + check_adapters(settings, model)
     return model
 
 
@@ -137,7 +138,7 @@ def make_plan(settings: Settings) -> Plan:
     except SetupError as error:
         raise SetupError(*problems, *error.args) from error
     problems.raise_any()
-    model = replace(model, alias=settings.served_model_name)
+    model = replace(model, alias=settings.served_model_name, adapters=tuple(one.name for one in settings.lora_modules))
     opener = partial(kind.open, settings, model)
     return Plan(model, name, opener, settings.max_concurrency, kind.runs, settings.hang_timeout, settings.drain_timeout)
 

@@ -8,13 +8,17 @@ from typing import Self
 
 from sakura.errors import Cancelled, EngineDown, TooLong, Unsupported
 from sakura.infers.admission import Admission, Ticket
-from sakura.infers.base import STANDARD_OPTIONS, TICK, Backend
+from sakura.infers.base import OPTIONS, TICK, Backend
 from sakura.infers.watchdog import Watchdog
 from sakura.models.identity import Model
 from sakura.types import Chunk, Sampling
 from sakura.utils.metrics import Metrics
 
 _NEUTRAL = Sampling()
+_MOST_NAMED = 10
+_LONGEST_TOKEN = 64
+"""Characters. Only runs of spaces or dashes make a longer one."""
+_OTHER_NAMES = {"num_beams": "beam search (num_beams, use_beam_search)"}
 
 
 class Session:
@@ -46,6 +50,11 @@ class Session:
         # A token is at least a byte, bar the few that a tokenizer adds, so most prompts need no counting.
         if context is None or len(prompt.encode()) + 4 + (sampling.max_tokens or context) <= context:
             return sampling
+        if len(prompt) > _LONGEST_TOKEN * context:  # Counting megabytes would take seconds.
+            raise TooLong(
+                f"The prompt is {len(prompt)} characters, but the model's context holds {context} tokens. "
+                "Send less text at a time."
+            )
         tokens = self.backend.count_tokens(prompt)
         if tokens is None:
             return sampling
@@ -116,9 +125,10 @@ class Session:
 
     def _refuse_unsupported(self, sampling: Sampling) -> None:
         options = self.backend.options
-        refused = [name for name in STANDARD_OPTIONS - options if getattr(sampling, name) != getattr(_NEUTRAL, name)]
-        refused = sorted([*refused, *(sampling.extra.keys() - options)])
+        refused = [name for name in OPTIONS - options if getattr(sampling, name) != getattr(_NEUTRAL, name)]
+        refused = sorted([*refused, *(sampling.extra.keys() - (options - OPTIONS))])
         if refused:
+            names = ", ".join(_OTHER_NAMES.get(name, name[:100]) for name in refused[:_MOST_NAMED])
             raise Unsupported(
-                f"The loaded engine cannot honour {', '.join(refused)}. Leave it out of the request.", refused[0]
+                f"The loaded engine cannot honour {names}. Leave it out of the request.", refused[0][:100]
             )

@@ -21,11 +21,17 @@ def end_token_ids(tokenizer: Any, model: Model) -> frozenset[int]:
     """The tokens that end a turn: the tokenizer's own, config.json's, and the markers of the model's version."""
     configured = model.config.get("eos_token_id")
     ids = {tokenizer.eos_token_id, *(configured if isinstance(configured, list) else [configured])}
-    for marker in model.profile.chat.end_markers:
-        tokens = tokenizer.encode(marker, add_special_tokens=False)
-        if len(tokens) == 1:
-            ids.add(tokens[0])
-    return frozenset(ids - {None})
+    return frozenset({*ids, *_marker_ids(tokenizer, model)} - {None})
+
+
+def turn_end_id(tokenizer: Any, model: Model) -> int:
+    """The one token with which the model usually ends its turn."""
+    return next(iter(_marker_ids(tokenizer, model)), tokenizer.eos_token_id)
+
+
+def _marker_ids(tokenizer: Any, model: Model) -> list[int]:
+    markers = [tokenizer.encode(marker, add_special_tokens=False) for marker in model.profile.chat.end_markers]
+    return [tokens[0] for tokens in markers if len(tokens) == 1]
 
 
 def default_context(model: Model) -> int | None:

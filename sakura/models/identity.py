@@ -44,6 +44,8 @@ class Model:
     """llama.cpp's `meta` for a GGUF file, which clients read from /v1/models."""
     alias: str | None = None
     """The name that the user chose for replies."""
+    adapters: tuple[str, ...] = ()
+    """The names of its LoRA adapters."""
 
     @property
     def id(self) -> str:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, SecretStr
 
+from sakura.settings.adapters import Adapter, adapters
 from sakura.settings.base import Flag, Options
 
 _TORCH = ("transformers", "vllm")
@@ -76,6 +77,12 @@ class VllmOptions(Options):
     )
     quantization: Annotated[str | None, Flag("METHOD", ("-q",), backends=("vllm",))] = Field(
         None, description="vLLM's name for the quantization method. Default: what the model says."
+    )
+    lora_modules: Annotated[tuple[Adapter, ...], BeforeValidator(adapters), Flag("NAME=PATH", backends=("vllm",))] = (
+        Field((), description="A LoRA adapter, which a request chooses as its model. Repeat it for more.")
+    )
+    headless: Annotated[bool, Flag(backends=("vllm",))] = Field(
+        False, description="Only lend this machine to a server on another. A --node_rank above 0 implies it."
     )
 
 

@@ -20,6 +20,9 @@ class GeneralOptions(Options):
     log: Annotated[LogLevel, BeforeValidator(lambda level: str(level).lower()), Flag("LEVEL", ("-l",))] = Field(
         "info", description="trace, debug, info, warning, error or critical. Texts are logged from debug down."
     )
+    log_format: Annotated[Literal["text", "json"], BeforeValidator(lambda form: str(form).lower()), Flag("FORM")] = (
+        Field("text", description="text, or json for one object a line.")
+    )
 
     @property
     def data_folder(self) -> Path:

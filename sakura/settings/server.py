@@ -49,7 +49,9 @@ class ServerOptions(Options):
     auth: Annotated[SecretStr | None, Flag("USER:PASS")] = Field(
         None, description="Require this Basic login. Default: none on loopback, and a generated one elsewhere."
     )
-    api_key: Annotated[SecretStr | None, Flag("KEY")] = Field(None, description="Require this bearer key.")
+    api_key: Annotated[SecretStr | None, Flag("KEY")] = Field(
+        None, description="Require this bearer key, or one of a comma-separated list."
+    )
     no_auth: bool = Field(False, description="Require no credentials, on any address.")
     max_queue: Annotated[int, Flag("N")] = Field(
         256, ge=0, le=4096, description="Requests that may wait for a slot. The next one gets a 429."

@@ -77,6 +77,8 @@ def _export_dotenv(path: Path) -> None:
 
 def _from_environment() -> Layer:
     layer: Layer = {}
+    if adapters := os.environ.get("LORA_MODULES"):  # The name that other servers' deployments have for it.
+        layer["lora_modules"] = (adapters, "LORA_MODULES")
     for variable, value in sorted(os.environ.items()):
         if not variable.upper().startswith(PREFIX) or not value:
             continue

@@ -55,7 +55,7 @@ def attempt(
             unread.append(chunk)
             if len(unread) < _AT_A_TIME and chunk.text and not (chunk.finish or live or watch.suspect):
                 continue
-            text, tokens, finish, prompt_tokens, _ = Chunk.join(unread)
+            text, tokens, finish, prompt_tokens, _, _ = Chunk.join(unread)
             unread.clear()
             result.tokens += tokens
             result.prompt_tokens = prompt_tokens or result.prompt_tokens

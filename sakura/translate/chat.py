@@ -3,7 +3,6 @@
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from typing import Self
 
 from sakura.errors import GenerationFailed
 from sakura.infers.session import Session
@@ -23,15 +22,20 @@ from sakura.types import Chunk, Finish, Message, Sampling, Term
 Chunks = Generator[Chunk, None, None]
 
 _SHAPING = {"grammar", "json_schema"}
+_SURELY_TOO_LONG = 4
+"""Characters of source for each token of context."""
 
 
 class ChatReply:
-    """One choice of a chat request. `strict` has a `streamed` reply of several lines checked before it is sent."""
+    """One choice of a chat request. `strict` has a `streamed` reply of several lines checked before it is sent.
+
+    A string is a prompt that the client rendered. Unless it asks for a translation, its reply is not even cleaned.
+    """
 
     def __init__(
         self,
         session: Session,
-        messages: Sequence[Message],
+        asked: Sequence[Message] | str,
         sampling: Sampling,
         *,
         streamed: bool = False,
@@ -41,38 +45,24 @@ class ChatReply:
     ) -> None:
         self.warnings: list[Doubt] = []
         """Complete once the last chunk is yielded."""
-        self._session, self._messages, self._sampling = session, messages, sampling
+        self._session, self._asked, self._sampling = session, asked, sampling
         self._streamed, self._guard, self._strict = streamed, guard, strict
         self._tally = tally or Tally()
-        self._raw: str | None = None
-
-    @classmethod
-    def from_prompt(
-        cls,
-        session: Session,
-        prompt: str,
-        sampling: Sampling,
-        *,
-        streamed: bool = False,
-        guard: bool = True,
-        strict: bool = False,
-        tally: Tally | None = None,
-    ) -> Self:
-        """For a prompt that the client rendered. Unless it asks for a translation, its reply is not even cleaned."""
-        reply = cls(session, (), sampling, streamed=streamed, guard=guard, strict=strict, tally=tally)
-        reply._raw = prompt
-        return reply
 
     def chunks(self) -> Chunks:
         """Like `Session.stream`. The tokens are those of the text that is returned, and not of tries thrown away."""
         session, sampling, chat = self._session, self._sampling, self._session.model.profile.chat
-        request = in_messages(self._messages, chat) if self._raw is None else in_prompt(self._raw, chat)
-        if request is None and self._raw is not None:
-            return session.stream(self._raw, sampling)
+        raw = isinstance(self._asked, str)
+        request = in_prompt(self._asked, chat) if isinstance(self._asked, str) else in_messages(self._asked, chat)
+        if (request is None and raw) or not sampling.skip_special_tokens:
+            return session.stream(self._prompt(), sampling)
         if request is None or not self._guard or sampling.ignore_eos or _SHAPING & sampling.extra.keys():
             return self._plain()
+        if len(request.source) > _SURELY_TOO_LONG * (session.backend.context or len(request.source)):
+            session.fit(self._prompt(), sampling)  # Refuse it before the work of laying it out.
         layout = Layout(request)
-        if sampling.logprobs is not None or sampling.stop_token_ids or set(sampling.stop) - set(end_markers(session)):
+        scored = sampling.logprobs is not None or sampling.prompt_logprobs is not None or sampling.num_beams > 1
+        if scored or sampling.stop_token_ids or set(sampling.stop) - set(end_markers(session)):
             return self._observed(layout)
         if not layout.asked:
             return self._unchanged(layout)
@@ -80,9 +70,11 @@ class ChatReply:
             return GuardedStream(session, layout, sampling, self._tally, self.warnings).chunks()
         return self._whole(layout)
 
+    def _prompt(self) -> str:
+        return self._asked if isinstance(self._asked, str) else self._session.model.profile.chat.render(self._asked)
+
     def _plain(self) -> Chunks:
-        prompt = self._session.model.profile.chat.render(self._messages) if self._raw is None else self._raw
-        yield from clean_stream(self._session, prompt, self._sampling, translation=False)
+        yield from clean_stream(self._session, self._prompt(), self._sampling, translation=False)
 
     def _observed(self, layout: Layout) -> Chunks:
         """These options are about one generation's own tokens, which mending would falsify. It is only judged."""

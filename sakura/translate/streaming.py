@@ -38,7 +38,7 @@ class GuardedStream:
         found = set()
         stopped = yield from self._relay(prompt, self._sampling)
         if retried := stopped in (checks.LOOPED, checks.EMPTY) and self._surplus == _UNBOUNDED:
-            found.add(stopped.kind if stopped else Fault.EMPTY)
+            found.add(Fault.LOOP if stopped is checks.LOOPED else Fault.EMPTY)
             stopped = yield from self._resume(prompt, stopped)
 
         finish: Finish = "stop" if stopped in (None, checks.EMPTY) else "length"
@@ -84,7 +84,7 @@ class GuardedStream:
         stopped = None
         with closing(clean_stream(self._session, prompt, sampling, translation=not self._sent)) as chunks:
             for chunk in chunks:
-                text, tokens, finish, prompt_tokens, _ = chunk
+                text, tokens, finish, prompt_tokens, _, _ = chunk
                 if not (text or tokens or finish):
                     yield chunk
                     continue

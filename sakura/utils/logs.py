@@ -1,7 +1,13 @@
 """Set up logging for a command."""
 
+import json
 import logging
 import sys
+from contextvars import ContextVar
+from datetime import UTC, datetime
+
+request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
+"""Of the request that this thread works on. Every line that it logs carries it."""
 
 
 class _Stderr(logging.Handler):
@@ -15,12 +21,35 @@ class _Stderr(logging.Handler):
             self.handleError(record)
 
 
-def configure(level: str) -> None:
+class _Text(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        request = f"[{name}] " if (name := request_id.get()) else ""
+        return f"{self.formatTime(record, '%Y-%m-%d %H:%M:%S')} {record.levelname} {request}{record.message}"
+
+
+class Json(logging.Formatter):
+    """One object a line. A record's `extra={"fields": ...}` adds figures that can be queried."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "request_id": request_id.get(),
+            "message": record.getMessage(),
+            "exception": self.formatException(record.exc_info) if record.exc_info else None,
+            **getattr(record, "fields", {}),
+        }
+        return json.dumps({name: value for name, value in line.items() if value is not None})
+
+
+def configure(level: str, form: str = "text") -> None:
     """Log our own records from `level` up. Libraries, which may quote users' text, stay at warnings until `trace`."""
     handler = _Stderr()
-    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    handler.setFormatter(Json() if form == "json" else _Text())
     ours = logging.DEBUG if level == "trace" else logging.getLevelNamesMapping()[level.upper()]
     logging.basicConfig(
         level=logging.INFO if level == "trace" else max(ours, logging.WARNING), handlers=[handler], force=True
     )
     logging.getLogger("sakura").setLevel(ours)
+    logging.captureWarnings(form == "json")

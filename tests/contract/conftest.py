@@ -52,7 +52,7 @@ ENGINES = {
     "transformers": _transformers("unquantized_model"),
     "transformers-gptq": _transformers("gptq_model", "--use_gptq_model"),
     "transformers-awq": _transformers("awq_model", "--use_awq_model"),
-    "vllm": _vllm("unquantized_model", "--dtype", "float32", "--max-logprobs", "5"),
+    "vllm": _vllm("unquantized_model", "--dtype", "float32", "--max-logprobs", "6"),
     "vllm-gptq": _vllm("gptq_model", "--use_gptq_model", *_SAKURALLM_FLAGS.split(), ranks=2),
     "vllm-awq": _vllm("awq_model", "--use_awq_model", *_SAKURALLM_FLAGS.split(), ranks=2),
     "upstream": _upstream,
@@ -60,7 +60,13 @@ ENGINES = {
     "ollama": _ollama,
 }
 
-REFUSES = {"upstream": {"stop_token_ids"}, "llamacpp": {"stop_token_ids"}, "ollama": {"stop_token_ids", "ignore_eos"}}
+_LLAMA_LACKS = {"stop_token_ids", "prompt_logprobs", "skip_special_tokens", "num_beams", "use_beam_search"}
+REFUSES = {
+    **dict.fromkeys(("vllm", "vllm-gptq", "vllm-awq"), frozenset({"early_stopping"})),
+    "upstream": _LLAMA_LACKS,
+    "llamacpp": _LLAMA_LACKS,
+    "ollama": _LLAMA_LACKS | {"ignore_eos"},
+}
 """The sampling fields that an engine does not have, and so must refuse by name."""
 
 

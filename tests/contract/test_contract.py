@@ -7,6 +7,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from statistics import fmean
 
 import httpx
 import openai
@@ -15,6 +16,7 @@ import pytest
 from tokenizers import Tokenizer
 
 from sakura.models import catalog
+from tests.api.helpers import metrics
 from tests.support.scripted import wait_until
 from tests.support.standin import GPTQ
 
@@ -173,6 +175,61 @@ def test_logprobs_name_the_tokens_and_their_rivals(complete):
             assert -1 < logprob < 0
             assert len(top) == 2
             assert max(top, key=top.get) == token
+
+
+def test_best_of_picks_the_likeliest_of_its_tries(complete):
+    def mean(choice):
+        return fmean(choice.logprobs.token_logprobs)
+
+    options = {"temperature": 1.5, "top_p": 1, "top_k": 5, "seed": 3, "max_tokens": 3, "logprobs": 0}
+    tries = complete("明日は雨が降るかもしれない。", n=4, **options).choices
+    (best,) = complete("明日は雨が降るかもしれない。", best_of=4, **options).choices
+    assert len({choice.text for choice in tries}) > 1
+    assert best.text == max(tries, key=mean).text
+
+
+def test_prompt_logprobs_agree_with_those_of_a_reply(server, client, complete):
+    if complete(prompt_logprobs=0, max_tokens=1):
+        said = complete(logprobs=0, max_tokens=3).choices[0].logprobs.token_logprobs
+        whole = prompt(CAT) + CAT_IN_CHINESE
+        reply = client.completions.create(model="", prompt=whole, max_tokens=1, extra_body={"prompt_logprobs": 2})
+        first, *places = reply.choices[0].prompt_logprobs
+        own = [place[str(token)] for place, token in zip(places, TOKENIZER.encode(whole).ids[1:], strict=True)]
+        assert first is None
+        assert all({1, 2} <= {entry["rank"] for entry in place.values()} for place in places)
+        assert "".join(entry["decoded_token"] for entry in own[-3:]) == CAT_IN_CHINESE
+        assert [entry["logprob"] for entry in own[-3:]] == pytest.approx(said, abs=0.05)
+
+
+def test_special_tokens_are_shown_on_request(complete):
+    if reply := complete(skip_special_tokens=False, spaces_between_special_tokens=False, ignore_eos=True, max_tokens=5):
+        assert reply.choices[0].text.startswith(CAT_IN_CHINESE + "<|im_end|>")
+        assert "<|" not in complete(ignore_eos=True, max_tokens=5).choices[0].text
+
+
+@pytest.mark.parametrize("fields", [{"num_beams": 3, "early_stopping": True}, {"use_beam_search": True}], ids=min)
+def test_a_beam_search_gives_different_replies_best_first(complete, fields):
+    if reply := complete(n=3, max_tokens=8, **fields):
+        assert (reply.choices[0].text, reply.choices[0].finish_reason) == (CAT_IN_CHINESE, "stop")
+        assert len({choice.text for choice in reply.choices}) == 3
+
+
+def test_a_length_penalty_steers_a_beam_search(complete):
+    if short := complete(num_beams=3, max_tokens=8, length_penalty=-10):
+        long = complete(num_beams=3, max_tokens=8, length_penalty=10)
+        assert short.usage.completion_tokens < long.usage.completion_tokens
+
+
+def test_metrics_count_what_the_engine_did(server, complete):
+    def read():
+        return metrics(httpx.get(f"{server.url}/metrics", trust_env=False).text)
+
+    before, usage, after = read(), complete(max_tokens=12, text=CAT * 3).usage, read()
+    rise = {name.removeprefix("sakura_"): after[name] - before.get(name, 0) for name in after}
+    assert rise["prompt_tokens_total"] == usage.prompt_tokens
+    assert rise["generated_tokens_total"] == usage.completion_tokens
+    assert rise["time_to_first_token_seconds_count"] == rise["request_seconds_count"] == 1
+    assert 0 < rise["time_to_first_token_seconds_sum"] < rise["request_seconds_sum"]
 
 
 @pytest.mark.parametrize("stream", [False, True])

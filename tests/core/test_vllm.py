@@ -17,7 +17,7 @@ def test_settings_become_its_command_line(gptq_model):
     line = " ".join(command_line(settings, read_checkpoint(settings, [])))
     assert line == (
         f"--model {gptq_model} --tensor_parallel_size 1 --enforce_eager --gpu_memory_utilization 0.9 "
-        "--max_model_len 4096 --dtype half "
+        "--max_model_len 4096 --dtype half --disable_log_stats "
         '--seed 3 --no-enable_prefix_caching -pp 2 --sizes 1 2 --hf_overrides {"a": 1}'
     )
 

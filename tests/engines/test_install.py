@@ -163,7 +163,7 @@ def test_the_build_suits_the_system_the_gpu_and_its_driver(monkeypatch, system, 
 def test_the_command(github, capsys, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("signal.signal", lambda *_: None)
-    monkeypatch.setattr("sakura.utils.logs.configure", lambda level: None)
+    monkeypatch.setattr("sakura.utils.logs.configure", lambda *_: None)
     command = ["engine", "install", "--llama_releases", github.url, "--build"]
     assert main([*command, "rocm"]) == 2
     assert "Use one of cpu, vulkan" in capsys.readouterr().err

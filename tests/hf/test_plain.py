@@ -26,7 +26,7 @@ def plain_runner(folder, device="cpu", dtype=torch.float32, asked="float32"):
 
 
 def weight_bytes(runner):
-    return sum(tensor.nbytes for tensor in runner._model.model.layers.state_dict().values())
+    return sum(tensor.nbytes for tensor in runner.model.model.layers.state_dict().values())
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -39,7 +39,7 @@ def test_every_format_agrees_with_stock_transformers(tmp_path, name):
 def test_the_4_bit_kernel_agrees_within_bfloat16_rounding(tmp_path, name):
     reference = write_model(tmp_path, quantization=FORMATS[name])
     runner = plain_runner(tmp_path, asked="auto")
-    assert type(runner._model.model.layers[0].mlp.up_proj).__name__ == "KernelLinear"
+    assert type(runner.model.model.layers[0].mlp.up_proj).__name__ == "KernelLinear"
     assert worst_error(changing_batch(runner), reference) < 0.1
 
 
@@ -94,7 +94,7 @@ def test_running_replies_share_one_forward_pass(tmp_path):
     write_model(tmp_path)
     runner = plain_runner(tmp_path)
     rows = []
-    runner._model.lm_head.register_forward_hook(lambda module, inputs, output: rows.append(len(output)))
+    runner.model.lm_head.register_forward_hook(lambda module, inputs, output: rows.append(len(output)))
     run(runner, [(0, new_request(5 + index, max_tokens=4)) for index in range(6)])
     assert rows == [1] * 6 + [6] * 3
     assert not runner._batches

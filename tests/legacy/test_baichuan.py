@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import openai
@@ -65,6 +66,11 @@ def test_clients_that_stream_at_once_each_get_the_whole_text(client, checkpoint)
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(listen, range(4))) == [checkpoint[1]["text"]] * 4
+
+
+def test_a_beam_search_gives_different_replies(client):
+    ask = partial(client.completions.create, model="", prompt="猫", max_tokens=4, n=2, extra_body={"num_beams": 2})
+    assert len({choice.text for choice in ask().choices}) == 2
 
 
 def test_a_seed_repeats_its_reply_after_a_client_has_left(client):

@@ -121,7 +121,7 @@ def running(command, env=None):
 def sakura_server(*flags, python=sys.executable, env=None):
     """`python server.py` on a free port, once it is ready."""
     with running([python, ROOT / "server.py", "--listen", "127.0.0.1:0", *flags], env) as process:
-        process.url = process.wait_for(lambda: re.search(r"listening on (http://\S+)", process.log))[1]
+        process.url = process.wait_for(lambda: re.search(r"listening on (http://[^\s\"]+)", process.log))[1]
         process.wait_for(lambda: healthy(process.url))
         yield process
 

@@ -188,10 +188,10 @@ def test_an_empty_reply_is_not_passed_off_as_a_translation():
 
 def test_a_rendered_prompt_is_guarded_only_if_it_asks_for_a_translation():
     with session_on(Scripted(merging)) as session:
-        reply = ChatReply.from_prompt(session, CHAT.render([Message("user", ASK + TWO)]), Sampling())
+        reply = ChatReply(session, CHAT.render([Message("user", ASK + TWO)]), Sampling())
         assert Chunk.join(list(reply.chunks())).text == chinese(TWO)
     with session_on(Scripted("一行\n")) as session:
-        assert Chunk.join(list(ChatReply.from_prompt(session, ASK + TWO, Sampling()).chunks())).text == "一行\n"
+        assert Chunk.join(list(ChatReply(session, ASK + TWO, Sampling()).chunks())).text == "一行\n"
 
 
 def test_one_lines_laughter_does_not_excuse_a_loop_in_another():

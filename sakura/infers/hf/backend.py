@@ -3,22 +3,23 @@
 import gc
 import logging
 from collections.abc import Generator
-from functools import partial
 from typing import Any
 
 import torch
 import transformers
 
-from sakura.errors import BadRequest, EngineDown, SakuraError, SetupError, TooLong
-from sakura.infers.base import STANDARD_OPTIONS
+from sakura.errors import BadRequest, EngineDown, SakuraError, TooLong
+from sakura.infers.base import SPECIAL_TOKEN_OPTIONS, STANDARD_OPTIONS
+from sakura.infers.hf.aside import Aside
 from sakura.infers.hf.checkpoint import Checkpoint
 from sakura.infers.hf.devices import best_device, choose_dtype
 from sakura.infers.hf.engine import Engine, Runner
+from sakura.infers.hf.failures import loading, summary
 from sakura.infers.hf.files import download
 from sakura.infers.hf.plain.loading import load_model
 from sakura.infers.hf.plain.runner import PlainRunner
 from sakura.infers.hf.request import Request
-from sakura.infers.hf.text import Decode
+from sakura.infers.hf.text import decoder
 from sakura.infers.hf.tuned.support import Untunable, require_machine, require_model
 from sakura.infers.tokens import UNSTATED_CONTEXT, default_context, encode, end_token_ids
 from sakura.models.identity import Model
@@ -31,35 +32,27 @@ log = logging.getLogger(__name__)
 class TransformersBackend:
     """Runs a model in this process, batching whatever requests are open."""
 
-    options = STANDARD_OPTIONS
+    options = STANDARD_OPTIONS | SPECIAL_TOKEN_OPTIONS
 
     def __init__(self, settings: Settings, model: Model) -> None:
         transformers.logging.disable_progress_bar()
         folder = model.path or download(model, settings.revision)
-        try:
+        with loading(model):
             trust = settings.trust_remote_code
             config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=trust)
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=trust)
             context = settings.max_model_len or default_context(model)
             context = context or getattr(config, "max_position_embeddings", UNSTATED_CONTEXT)
             runner = _open_runner(Checkpoint(folder, model), config, settings, model, context)
-        except SakuraError:
-            raise
-        except torch.OutOfMemoryError as error:
-            raise SetupError(
-                f"{model.name} does not fit in the GPU's free memory. Close other programs, or use a smaller or "
-                "4-bit model."
-            ) from error
-        except Exception as error:
-            log.debug("Loading failed", exc_info=True)
-            version = transformers.__version__
-            raise SetupError(f"transformers {version} cannot load {model.name}: {_summary(error)}") from error
         self.slots = runner.limits.slots
         self.context: int | None = min(context, runner.limits.cache_tokens)
         self._context: int = self.context
         self._vocabulary: int = config.get_text_config().vocab_size
         self._end_tokens = end_token_ids(self._tokenizer, model)
-        self._decode = _decoder(self._tokenizer)
+        # The tuned path has no model of transformers' own.
+        self._aside = Aside(runner.model) if isinstance(runner, PlainRunner) else None
+        if self._aside:
+            self.options |= self._aside.options
         self._engine = Engine(runner)
 
     def stream(self, prompt: str, sampling: Sampling) -> Generator[Chunk, None, None]:
@@ -71,7 +64,8 @@ class TransformersBackend:
         if max(tokens) >= self._vocabulary:
             unknown = self._tokenizer.convert_ids_to_tokens(max(tokens))
             raise BadRequest(f"The prompt holds {unknown}, which the model has no weights for. Remove it.", "prompt")
-        yield from self._engine.stream(Request(tokens, sampling, self._context, self._end_tokens, self._decode))
+        request = Request(tokens, sampling, self._context, self._end_tokens, decoder(self._tokenizer, sampling))
+        yield from self._aside.stream(request, self._engine.stream) if self._aside else self._engine.stream(request)
 
     def count_tokens(self, prompt: str) -> int:
         return len(encode(self._tokenizer, prompt))
@@ -82,6 +76,8 @@ class TransformersBackend:
 
     def close(self) -> None:
         self._engine.close()
+        if self._aside:
+            self._aside.close()
         gc.collect()
         torch.cuda.empty_cache()
 
@@ -102,19 +98,8 @@ def _open_runner(checkpoint: Checkpoint, config: Any, settings: Settings, model:
         except Exception as error:
             # Triton builds its launchers with a C compiler, and may not know the newest GPU or the oldest driver.
             log.debug("The tuned GPU path failed to start", exc_info=True)
-            reason = str(error) if isinstance(error, Untunable) else f"it failed to start ({_summary(error)})"
+            reason = str(error) if isinstance(error, Untunable) else f"it failed to start ({summary(error)})"
             log.warning("The tuned GPU path is off because %s. The plain path is several times slower.", reason)
         gc.collect()
     loaded = load_model(checkpoint, config, settings, device, dtype)
     return PlainRunner(loaded, context, settings.max_concurrency, settings.gpu_memory_utilization)
-
-
-def _summary(error: Exception) -> str:
-    return " ".join(str(error).split())[:400] or repr(error)
-
-
-def _decoder(tokenizer: Any) -> Decode:
-    """It is called twice for every token, so transformers' wrapper, which costs more than the work, is bypassed."""
-    if hasattr(tokenizer, "backend_tokenizer"):
-        return partial(tokenizer.backend_tokenizer.decode, skip_special_tokens=True)
-    return partial(tokenizer.decode, skip_special_tokens=True, clean_up_tokenization_spaces=False)

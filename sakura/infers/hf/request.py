@@ -36,14 +36,25 @@ class Request:
         """How many of them the model has been given."""
         self.done = False
         """Finished, failed or cancelled."""
-        self._ends = frozenset(sampling.stop_token_ids) | (frozenset() if sampling.ignore_eos else end_tokens)
+        self.ends = frozenset(sampling.stop_token_ids) | (frozenset() if sampling.ignore_eos else end_tokens)
         self._decode = decode
         self._text = Detokenizer(decode, prompt, sampling.stop)
+
+    def spell(self, token: int) -> str:
+        return self._decode([token])
+
+    def whole(self, reply: list[int]) -> Chunk:
+        """A reply that was found all at once, and may be padded after its end."""
+        end = next((at for at, token in enumerate(reply) if token in self.ends), None)
+        text = "".join(map(Detokenizer(self._decode, self.tokens, ()).add, reply[:end]))
+        if end is None:
+            return Chunk(text, len(reply), "length", self.prompt_length)
+        return Chunk(text, end + 1, "stop", self.prompt_length)
 
     def accept(self, sample: Sample) -> Chunk:
         """Add a token to the reply, and give what the reader is to get for it."""
         self.tokens.append(sample.token)
-        ended = sample.token in self._ends
+        ended = sample.token in self.ends
         text = "" if ended else self._text.add(sample.token)
         finish: Finish | None = None
         if ended or self._text.stopped or len(self.tokens) >= self.limit:
@@ -52,5 +63,5 @@ class Request:
             self.done = True
         if sample.logprob is None:
             return Chunk(text, 1, finish, self.prompt_length)
-        top = tuple((self._decode([token]), logprob) for token, logprob in sample.top)
-        return Chunk(text, 1, finish, self.prompt_length, (Logprob(self._decode([sample.token]), sample.logprob, top),))
+        top = tuple((self.spell(token), logprob) for token, logprob in sample.top)
+        return Chunk(text, 1, finish, self.prompt_length, (Logprob(self.spell(sample.token), sample.logprob, top),))

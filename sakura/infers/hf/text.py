@@ -1,11 +1,27 @@
 """Turn a reply's tokens into text that never has to be taken back."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from sakura.types import Sampling
 
 Decode = Callable[[list[int]], str]
 
 _PROMPT_TAIL = 4
 """Tokens of the prompt that are decoded with the first of the reply, since a token's leading space depends on them."""
+
+
+def decoder(tokenizer: Any, sampling: Sampling) -> Decode:
+    """It is called twice for every token, so transformers' wrapper, which costs more than the work, is bypassed."""
+    if hasattr(tokenizer, "backend_tokenizer"):  # This kind never spaces its special tokens.
+        return partial(tokenizer.backend_tokenizer.decode, skip_special_tokens=sampling.skip_special_tokens)
+    return partial(
+        tokenizer.decode,
+        skip_special_tokens=sampling.skip_special_tokens,
+        spaces_between_special_tokens=sampling.spaces_between_special_tokens,
+        clean_up_tokenization_spaces=False,
+    )
 
 
 class Detokenizer:

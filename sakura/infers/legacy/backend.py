@@ -3,17 +3,19 @@
 import gc
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import Any
 
 import torch
 import transformers
 
-from sakura.errors import EngineDown, GenerationFailed, SetupError
-from sakura.infers.base import STANDARD_OPTIONS
+from sakura.errors import EngineDown, GenerationFailed
+from sakura.infers.base import SPECIAL_TOKEN_OPTIONS, STANDARD_OPTIONS
+from sakura.infers.hf.aside import Aside
+from sakura.infers.hf.failures import loading
 from sakura.infers.hf.files import download
 from sakura.infers.hf.request import Request, Sample
 from sakura.infers.hf.sampler import sample
+from sakura.infers.hf.text import decoder
 from sakura.infers.legacy.loading import load_model
 from sakura.infers.tokens import UNSTATED_CONTEXT, default_context, encode, end_token_ids
 from sakura.models.identity import Model
@@ -44,38 +46,25 @@ class _Steering:
 
 class LegacyBackend:
     slots = 1
-    options = STANDARD_OPTIONS
+    options = STANDARD_OPTIONS | SPECIAL_TOKEN_OPTIONS | Aside.options
 
     def __init__(self, settings: Settings, model: Model) -> None:
         folder = model.path or download(model, settings.revision)
-        try:
+        with loading(model):
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(
                 folder, use_fast=False, trust_remote_code=settings.trust_remote_code
             )
             self._model: Any = load_model(folder, model, settings)
-        except SetupError:
-            raise
-        except Exception as error:
-            reason = " ".join(str(error).split())[:400] or repr(error)
-            raise SetupError(f"transformers {transformers.__version__} cannot load {model.name}: {reason}") from error
-        self._model.generation_config = transformers.GenerationConfig()  # A request decides where its reply ends.
+        self._aside = Aside(self._model)
         self._context = settings.max_model_len or default_context(model) or UNSTATED_CONTEXT
         self.context: int | None = self._context
         self._end_tokens = end_token_ids(self._tokenizer, model)
-        self._decode = partial(self._tokenizer.decode, skip_special_tokens=True, clean_up_tokenization_spaces=False)
         self._worker = ThreadPoolExecutor(1, "legacy")
         self._closed = False
 
     def stream(self, prompt: str, sampling: Sampling) -> Generator[Chunk, None, None]:
-        request = Request(encode(self._tokenizer, prompt), sampling, self._context, self._end_tokens, self._decode)
-        try:
-            self._worker.submit(self._generate, request)
-        except RuntimeError:
-            raise EngineDown("The engine has been stopped.") from None
-        try:
-            yield from request.mailbox.read()
-        finally:
-            request.done = True
+        tokens, decode = encode(self._tokenizer, prompt), decoder(self._tokenizer, sampling)
+        return self._aside.stream(Request(tokens, sampling, self._context, self._end_tokens, decode), self._sample)
 
     def count_tokens(self, prompt: str) -> int:
         return len(encode(self._tokenizer, prompt))
@@ -87,9 +76,17 @@ class LegacyBackend:
     def close(self) -> None:
         self._closed = True
         self._worker.shutdown()
+        self._aside.close()
         self._model = None
         gc.collect()
         torch.cuda.empty_cache()
+
+    def _sample(self, request: Request) -> Generator[Chunk, None, None]:
+        try:
+            self._worker.submit(self._generate, request)
+        except RuntimeError:
+            raise EngineDown("The engine has been stopped.") from None
+        return request.mailbox.read()
 
     def _generate(self, request: Request) -> None:
         def over(*_: object, **__: object) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 import httpx
 
 from sakura.errors import EngineDown, SetupError
-from sakura.infers.base import STANDARD_OPTIONS
+from sakura.infers.base import SPECIAL_TOKEN_OPTIONS, STANDARD_OPTIONS
 from sakura.infers.upstream import wire
 from sakura.infers.upstream.discovery import Endpoint, count_slots, listed_model
 from sakura.infers.upstream.transport import Transport, reason
@@ -65,6 +65,8 @@ class UpstreamBackend:
         self.slots = count_slots(self._transport.client)
         self.context = entry.get("max_model_len") or (entry.get("meta") or {}).get("n_ctx")
         self.options = wire.LLAMA_OPTIONS if self._llama else STANDARD_OPTIONS
+        if entry.get("owned_by") == "vllm":
+            self.options |= SPECIAL_TOKEN_OPTIONS
         # vLLM leaves special tokens out of the text that it searches for stop strings.
         marker_tokens = [] if self._llama else [self._tokenize(marker, special=False) for marker in self._end_markers]
         self._end_ids = [tokens[0] for tokens in marker_tokens if tokens and len(tokens) == 1]

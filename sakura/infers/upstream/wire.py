@@ -43,6 +43,8 @@ def request_body(
     }
     if sampling.stop_token_ids or end_ids:
         body["stop_token_ids"] = [*sampling.stop_token_ids, *end_ids]
+    if not sampling.skip_special_tokens:
+        body |= {"skip_special_tokens": False, "spaces_between_special_tokens": sampling.spaces_between_special_tokens}
     if sampling.seed is not None:
         body["seed"] = sampling.seed % _LLAMA_RANDOM_SEED if llama else sampling.seed
     if sampling.logprobs is not None:

@@ -1,9 +1,12 @@
 """Our settings as vLLM's command line, which its own parser then checks and converts."""
 
 import json
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NoReturn
 
+from sakura.errors import SetupError
 from sakura.infers.tokens import default_context
+from sakura.infers.vllm.adapters import engine_arguments
 from sakura.models.identity import Model
 from sakura.settings import Settings
 
@@ -26,11 +29,25 @@ def command_line(settings: Settings, model: Model) -> list[str]:
         "dtype": settings.dtype,
         "quantization": settings.quantization
         or (model.quantization.method if model.quantization and undeclared else None),
+        # They cost time at every step, and only a verbose log shows them: /metrics has counts of its own.
+        "disable_log_stats": settings.log not in ("debug", "trace") or None,
+        **engine_arguments(settings),
     }
     if model.config.get("model_type") == "baichuan" and model.quantization and model.quantization.method == "gptq":
         named = {"quant_method": "gptq", "modules_in_block_to_quantize": _BAICHUAN_LINEARS}
         ours["hf_overrides"] = {"quantization_config": {**model.quantization.config, **named}}
     return [word for name, value in (ours | settings.engine_args).items() for word in _words(name, value)]
+
+
+def parse(words: list[str], add_flags: Callable[[Any], Any]) -> Any:
+    from vllm.utils.argparse_utils import FlexibleArgumentParser
+
+    def refuse(message: str) -> NoReturn:
+        raise SetupError(f"vLLM refused its arguments: {message}")
+
+    parser = add_flags(FlexibleArgumentParser(allow_abbrev=False))
+    parser.error = refuse
+    return parser.parse_args(words)
 
 
 def _words(name: str, value: Any) -> list[str]:

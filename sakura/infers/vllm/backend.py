@@ -7,18 +7,21 @@ import uuid
 from collections.abc import AsyncGenerator, Generator
 from contextlib import aclosing, suppress
 from multiprocessing import resource_tracker
-from typing import Any, NoReturn
+from typing import Any
 
 from sakura.errors import BadRequest, EngineDown, GenerationFailed, SakuraError, SetupError
-from sakura.infers.base import MAX_SLOTS, STANDARD_OPTIONS
+from sakura.infers.base import MAX_SLOTS, SPECIAL_TOKEN_OPTIONS, STANDARD_OPTIONS
 from sakura.infers.loop import LoopThread
-from sakura.infers.tokens import encode, end_token_ids
-from sakura.infers.vllm.arguments import command_line
+from sakura.infers.tokens import encode, end_token_ids, turn_end_id
+from sakura.infers.vllm import beams, outputs
+from sakura.infers.vllm.adapters import location
+from sakura.infers.vllm.arguments import command_line, parse
 from sakura.infers.vllm.error_log import ErrorLog
 from sakura.infers.vllm.sizing import fitted
 from sakura.models.identity import Model
 from sakura.settings import Settings
-from sakura.types import Chunk, Logprob, Sampling
+from sakura.settings.adapters import Adapter
+from sakura.types import Chunk, Sampling
 from sakura.utils.children import Brood
 
 _SHUTDOWN_SECONDS = 15
@@ -31,25 +34,28 @@ _ENVIRONMENT = {
 class VllmBackend:
     """`AsyncLLMEngine`, built and driven on one loop thread. The model runs in vLLM's own child processes."""
 
-    options = STANDARD_OPTIONS
-
     def __init__(self, settings: Settings, model: Model) -> None:
-        for name, value in _ENVIRONMENT.items():
-            os.environ.setdefault(name, value)
+        self.options = STANDARD_OPTIONS | SPECIAL_TOKEN_OPTIONS | beams.options() | {"prompt_logprobs", "adapter"}
         words = command_line(fitted(settings, model), model)
-        self._errors = ErrorLog(settings.log)
+        self._errors = prepare(settings)
         self._brood = Brood()
         self._engine: Any = None
         self._loop = LoopThread("vllm")
         try:
-            arguments = _engine_args(words)
+            from vllm import AsyncEngineArgs
+
+            arguments = AsyncEngineArgs.from_cli_args(parse(words, AsyncEngineArgs.add_cli_args))
             self._engine = self._loop.run(_start(arguments, arguments.create_engine_config()))
             self._brood.settle()
             self._errors.clear()
             self._tokenizer = self._engine.get_tokenizer()
             self._end_ids = end_token_ids(self._tokenizer, model)
             self.context: int | None = self._engine.model_config.max_model_len
-            self.slots: int = min(self._engine.vllm_config.scheduler_config.max_num_seqs, MAX_SLOTS)
+            config = self._engine.vllm_config
+            replicas = config.parallel_config.data_parallel_size
+            self.slots: int = min(config.scheduler_config.max_num_seqs * replicas, MAX_SLOTS)
+            self._turn_end = turn_end_id(self._tokenizer, model)
+            self._adapters = {one.name: self._load(one, id_) for id_, one in enumerate(settings.lora_modules, 1)}
         except BaseException as error:
             self.close()
             if isinstance(error, Exception) and not isinstance(error, SetupError):
@@ -77,14 +83,34 @@ class VllmBackend:
         self._brood.kill()  # Workers outlive an engine core that died, and a failed start has nothing to shut down.
         self._loop.close()
 
+    def _load(self, adapter: Adapter, number: int) -> Any:
+        """Now, and not at its first request, so that a bad one stops the start."""
+        from vllm.lora.request import LoRARequest
+
+        request = LoRARequest(adapter.name, number, location(adapter))
+        try:
+            self._loop.run(self._engine.add_lora(request))
+        except Exception as error:
+            raise SetupError(
+                f"vLLM cannot load the adapter {adapter.name} from {adapter.path}. Check that it is for this model. "
+                f"{self._errors.cause(error)}"
+            ) from error
+        return request
+
     async def _generate(self, tokens: list[int], sampling: Sampling) -> AsyncGenerator[Chunk, None]:
         try:
-            params = self._params(sampling)
+            adapter, findings = self._adapters[sampling.adapter] if sampling.adapter else None, None
             (prompt,) = await self._engine.renderer.render_cmpl_async([{"prompt_token_ids": tokens}])
-            # Closing vLLM's generator is what aborts the request.
-            async with aclosing(self._engine.generate(prompt, params, uuid.uuid4().hex)) as outputs:
-                async for output in outputs:
-                    yield _chunk(output.outputs[0], len(tokens), sampling.logprobs)
+            if sampling.num_beams > 1:
+                async with aclosing(beams.search(self._engine, prompt, sampling, self._turn_end, adapter)) as chunks:
+                    async for chunk in chunks:
+                        yield chunk
+                return
+            results = self._engine.generate(prompt, self._params(sampling), uuid.uuid4().hex, lora_request=adapter)
+            async with aclosing(results):  # Closing vLLM's generator is what aborts the request.
+                async for result in results:
+                    findings = outputs.scored_prompt(result.prompt_logprobs) if result.prompt_logprobs else findings
+                    yield outputs.chunk(result.outputs[0], len(tokens), sampling.logprobs, findings)
         except SakuraError:
             raise
         except Exception as error:
@@ -107,6 +133,9 @@ class VllmBackend:
             max_tokens=sampling.max_tokens,
             ignore_eos=sampling.ignore_eos,
             logprobs=sampling.logprobs,
+            prompt_logprobs=sampling.prompt_logprobs,
+            skip_special_tokens=sampling.skip_special_tokens,
+            spaces_between_special_tokens=sampling.spaces_between_special_tokens,
             output_kind=RequestOutputKind.DELTA,
         )
 
@@ -123,16 +152,11 @@ class VllmBackend:
         return EngineDown(f"vLLM's engine died. {self._errors.cause(error)}")
 
 
-def _engine_args(words: list[str]) -> Any:
-    from vllm import AsyncEngineArgs
-    from vllm.utils.argparse_utils import FlexibleArgumentParser
-
-    def refuse(message: str) -> NoReturn:
-        raise SetupError(f"vLLM refused its arguments: {message}")
-
-    parser = AsyncEngineArgs.add_cli_args(FlexibleArgumentParser(allow_abbrev=False))
-    parser.error = refuse
-    return AsyncEngineArgs.from_cli_args(parser.parse_args(words))
+def prepare(settings: Settings) -> ErrorLog:
+    """Set the variables that vLLM reads as it is imported."""
+    for name, value in _ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    return ErrorLog(settings)
 
 
 async def _start(arguments: Any, config: Any) -> Any:
@@ -152,15 +176,3 @@ async def _stop_reading(engine: Any) -> None:
     """Its reader would take the shutdown for a crash, and log a traceback."""
     if engine.output_handler:
         engine.output_handler.cancel()
-
-
-def _chunk(output: Any, prompt_tokens: int, top: int | None) -> Chunk:
-    if output.finish_reason not in (None, "stop", "length"):
-        raise GenerationFailed(f"vLLM ended the reply with `{output.finish_reason}`.")
-    logprobs = []
-    if top is not None:
-        for token, entries in zip(output.token_ids, output.logprobs or (), strict=True):
-            likeliest = sorted(entries.values(), key=lambda entry: -entry.logprob)[:top]
-            alternatives = tuple((entry.decoded_token or "", entry.logprob) for entry in likeliest)
-            logprobs.append(Logprob(entries[token].decoded_token or "", entries[token].logprob, alternatives))
-    return Chunk(output.text, len(output.token_ids), output.finish_reason, prompt_tokens, tuple(logprobs))

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from importlib.util import find_spec
 
 from sakura.errors import Problems
 from sakura.infers.hf.files import weight_files
@@ -14,6 +15,11 @@ from sakura.settings.sources import suggestion
 _LARGEST_SPLIT = 16
 
 
+def uses_ray(settings: Settings) -> bool:
+    names = ("distributed_executor_backend", "data_parallel_backend", "-dpb")
+    return any(settings.engine_args.get(name) == "ray" for name in names)
+
+
 def check_installation(settings: Settings) -> list[str]:
     package = source.package_folder()
     if package is None and sys.platform == "win32":
@@ -24,6 +30,8 @@ def check_installation(settings: Settings) -> list[str]:
         return []
     known = source.engine_flags(package)
     problems = []
+    if uses_ray(settings) and not find_spec("ray"):
+        problems.append("The ray executor needs Ray, which is not installed. Run `pip install ray` on each machine.")
     for key in settings.engine_args:
         name = key.partition(".")[0]
         if name in Settings.model_fields or name == "model":

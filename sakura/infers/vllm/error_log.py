@@ -7,6 +7,10 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+from sakura.infers.vllm.check import uses_ray
+from sakura.settings import Settings
+
+_QUIETER = {"trace": "info", "debug": "info", "info": "warning"}
 _EXCEPTION = re.compile(r"^[\w.]*(?:Error|Exception): (?!.*root cause).+", re.MULTILINE)
 
 
@@ -19,19 +23,18 @@ def _folder() -> tempfile.TemporaryDirectory[str]:
 class ErrorLog:
     """Has all of vLLM's processes copy their errors to a file. Create it before vLLM is imported."""
 
-    def __init__(self, level: str) -> None:
+    def __init__(self, settings: Settings) -> None:
         folder = Path(_folder().name)
         self._path = folder / "errors.log"
         self.clear()
-        level = os.environ.get("VLLM_LOGGING_LEVEL") or {"trace": "info", "debug": "info", "info": "warning"}.get(
-            level, level
-        )
+        if uses_ray(settings):
+            return  # vLLM copies its variables to Ray's other machines, and would stop there at the lack of our file.
+        level = os.environ.get("VLLM_LOGGING_LEVEL") or _QUIETER.get(settings.log, settings.log)
+        text = {"format": "%(asctime)s %(levelname)s vLLM: %(message)s", "datefmt": "%Y-%m-%d %H:%M:%S"}
         config = {
             "version": 1,
             "disable_existing_loggers": False,
-            "formatters": {
-                "line": {"format": "%(asctime)s %(levelname)s vLLM: %(message)s", "datefmt": "%Y-%m-%d %H:%M:%S"}
-            },
+            "formatters": {"line": {"()": "sakura.utils.logs.Json"} if settings.log_format == "json" else text},
             "handlers": {
                 "console": {"class": "logging.StreamHandler", "formatter": "line", "level": level.upper()},
                 "errors": {

@@ -28,6 +28,10 @@ def sized_by_hand(settings: Settings, model: Model) -> str | None:
         return "this model's config.json"
     if settings.quantization and not model.quantization:
         return "--quantization"
+    if settings.lora_modules:
+        return "--lora_modules"
+    if settings.headless:
+        return "--headless"
     return next((name for name in _RESHAPING if name in settings.engine_args), None)
 
 

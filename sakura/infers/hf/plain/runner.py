@@ -52,7 +52,7 @@ class PlainRunner:
     overlaps = False
 
     def __init__(self, model: Any, context: int, slots: int | None, memory_share: float) -> None:
-        self._model = model
+        self.model = model
         self._device = model.get_input_embeddings().weight.device
         self._arguments = set(inspect.signature(model.forward).parameters)
         self._cache_name = next((name for name in _CACHE_NAMES if name in self._arguments), "past_key_values")
@@ -132,7 +132,7 @@ class PlainRunner:
         if "logits_to_keep" in self._arguments:
             inputs["logits_to_keep"] = 1
         inputs[self._cache_name] = batch.cache
-        output = self._model(input_ids=tokens.to(self._device), use_cache=True, **inputs)
+        output = self.model(input_ids=tokens.to(self._device), use_cache=True, **inputs)
         batch.cache = output[self._cache_name]
         # Sampling is many small operations on one row, which a CPU does without waiting for a GPU at each.
         return dict(zip(batch.requests, output.logits[:, -1].cpu(), strict=True))
