@@ -7,6 +7,7 @@ from contextlib import closing
 from typing import Any
 
 from flask import Flask
+from flask.json.provider import DefaultJSONProvider
 from werkzeug.test import EnvironBuilder
 from werkzeug.wrappers import Response
 
@@ -42,6 +43,8 @@ class Answerer:
     def __init__(self, engine: Supervisor, settings: Settings, options: WorkerOptions) -> None:
         self._engine, self._options = engine, options
         self._app = app = Flask("sakura", static_folder=None)
+        app.json = provider = DefaultJSONProvider(app)
+        provider.sort_keys = False
         request_ids.register(app)
         translator = routes.register(app, engine, settings, Credentials())
         app.register_blueprint(native.routes(Service(engine, translator, settings.guard_strict), options.batching))
