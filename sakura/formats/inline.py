@@ -79,13 +79,13 @@ class Inline(Generic[T]):
         filled: list[str | Mark[T]] = []
         unused = dict(self._codes)
         in_order = iter(self._codes)
-        closers: list[str] = []
+        closers: dict[str, int] = {}  # A stack, with each one's depth.
         link_depth: int | None = None
 
         def close(depth: int) -> None:
             nonlocal link_depth
             while len(closers) > depth:
-                filled.extend(unused.pop(closers.pop()))
+                filled.extend(unused.pop(closers.popitem()[0]))
             if link_depth is not None and link_depth >= depth:
                 link_depth = None
 
@@ -96,7 +96,7 @@ class Inline(Generic[T]):
             code = next(in_order, "") if ordered else piece
             if code.startswith("</"):
                 if code in closers:
-                    close(closers.index(code))
+                    close(closers[code])
             elif code in unused:
                 marks = unused.pop(code)
                 link = any(mark.link for mark in marks)
@@ -105,7 +105,7 @@ class Inline(Generic[T]):
                 filled += marks
                 if marks[0].role == "open":
                     link_depth = len(closers) if link else link_depth
-                    closers.append(_closing(code))
+                    closers[_closing(code)] = len(closers)
         close(0)
         # What was dropped goes last, so that no id, link or image is lost.
         return filled + [mark for marks in unused.values() for mark in marks]

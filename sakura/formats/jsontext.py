@@ -10,7 +10,7 @@ from sakura.formats.limits import MAX_NESTING, too_deep
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[{}\[\],:]|[^\s{}\[\],:"]+', re.DOTALL)
 _LAX = re.compile(
-    r'("(?:[^"\\]++|\\.)*+"?)|//[^\r\n]*|/\*.*?(?:\*/|\Z)|```\w*|,(?=(?:\s|//[^\r\n]*+)*+[\]}])', re.DOTALL
+    r'("(?:[^"\\]++|\\.)*+"?)|//[^\r\n]*|/\*.*?(?:\*/|\Z)|```\w*|,(?=(?:\s|//[^\r\n]*+|/\*.*?\*/)*+[\]}])', re.DOTALL
 )
 # People leave real tabs and line breaks inside strings.
 _DECODER = json.JSONDecoder(strict=False, parse_int=str, parse_float=str)

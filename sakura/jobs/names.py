@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from sakura.jobs.common_words import EVERYDAY, NOT_NAMES
@@ -26,6 +26,7 @@ _BRACKETED = re.compile(f"[『【〈《]([{_KANJI}ァ-ヴー・の]{{2,12}})[』
 _SENTENCE = re.compile(r"[^。！？\n]+[。！？]*[」』]?")
 _SOUND = re.compile(r"(.{1,3})\1+[ッー]?|.*[ッｯ]|.[ァィゥェォャュョ]?ー+|.[ァィゥェォ]+|.([ハヒフヘホ])\2+")
 _SAMPLE = 80
+_LONGEST_NAME = 60
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,12 @@ def _candidates(texts: Sequence[str], speakers: Iterable[str]) -> dict[str, str]
         "honorific": set(_addressed(texts)),
         "speaker": {word for word, count in prefixed.items() if count >= 3} | set(speakers),
     }
-    return {word: kind for kind, words in kinds.items() for word in words - NOT_NAMES if re.search(r"\w", word)}
+    return {
+        word: kind
+        for kind, words in kinds.items()
+        for word in words - NOT_NAMES
+        if len(word) <= _LONGEST_NAME and re.search(r"\w", word)
+    }
 
 
 def _katakana(texts: Sequence[str]) -> Iterator[str]:
@@ -94,16 +100,30 @@ def _addressed(texts: Sequence[str]) -> Iterator[str]:
         for word, sure in _ADDRESSED.findall(text):
             weights[word] += 2 if sure and len(word) > 1 else 1
         weights.update(_ADDRESSED_IN_KANA.findall(text))
-    whole = "\n".join(texts)
+    occurrences = _occurrences(weights, texts)
     for word, weight in weights.items():
         # Where 山田さん occurs too, the 突然 of 突然山田さん only happens to touch the name.
         compound = any(weights[word[cut:]] >= weight for cut in range(1, len(word) - 1))
-        if weight >= 2 and not compound and weight >= whole.count(word) * (0.03 if len(word) > 1 else 0.25):
+        if weight >= 2 and not compound and weight >= occurrences[word] * (0.03 if len(word) > 1 else 0.25):
             yield word
 
 
+def _occurrences(words: Collection[str], texts: Sequence[str]) -> Counter[str]:
+    """Inside other words too."""
+    import ahocorasick
+
+    if not words:
+        return Counter()
+    index = ahocorasick.Automaton()
+    for word in words:
+        index.add_word(word, word)
+    index.make_automaton()
+    return Counter(word for text in texts for _, word in index.iter(text))
+
+
 def _sentence_at(text: str, position: int) -> str:
-    found = next((match for match in _SENTENCE.finditer(text) if match.end() > position), None)
+    nearby = _SENTENCE.finditer(text, max(position - _SAMPLE, 0), position + _SAMPLE)
+    found = next((match for match in nearby if match.end() > position), None)
     if found is None:
         return ""
     start = max(found.start(), min(position - _SAMPLE // 2, found.end() - _SAMPLE))

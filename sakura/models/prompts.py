@@ -59,17 +59,15 @@ class ChatTemplate:
 
         try:
             template = cls(source, special_tokens)
-        except TemplateError:
+        except (TemplateError, RecursionError, SyntaxError):
             return None
         return template if takes(template, "user") else None
 
     def render(self, messages: Sequence[Message]) -> str:
-        from jinja2 import TemplateError
-
         turns = [message._asdict() for message in messages]
         try:
             return self._template.render(messages=turns, add_generation_prompt=True)
-        except (TemplateError, TypeError) as error:
+        except Exception as error:  # A template is a program, and can fail in any way.
             raise BadRequest(f"The model's chat template refuses these messages: {error}", "messages") from error
 
 
@@ -102,5 +100,9 @@ class Prompt:
         elif history and self.history:
             opening = self.history.format(history=history)
             request = (self.glossary_after_history if terms else self.plain_after_history) or request
-        glossary = "\n".join(f"{source}->{target}" + (f" #{note}" if note else "") for source, target, note in terms)
+        glossary = "\n".join(map(glossary_line, terms))
         return [*messages, Message("user", opening + request.format(text=text, glossary=glossary))]
+
+
+def glossary_line(term: Term) -> str:
+    return f"{term.source}->{term.target}" + (f" #{term.note}" if term.note else "")

@@ -7,7 +7,7 @@ from itertools import pairwise
 MAX_LINES = 32
 """Models lose count in a long run of short lines, and the parts of a miscounted batch are paid for twice."""
 
-_SENTENCE = re.compile(r"(?:[。！？!?]++[」』）)”]*+|[」』]++(?=[「『]))(?!と|って)")
+_SENTENCE = re.compile(r"(?:[。！？!?](?<![。！？!?].)[。！？!?]*+[」』）)”]*+|[」』](?=[「『]))(?!と|って)")
 _CLAUSE = re.compile(r"[、，,；;…―\s」』）]+")
 
 
@@ -25,7 +25,7 @@ def batches(texts: Sequence[str], size: int) -> Iterator[range]:
 
 def split_text(text: str, size: int, uncut: Sequence[tuple[int, int]] = ()) -> list[str]:
     """Parts of at most `size` characters, cut at sentences, else at clauses, else anywhere but in an `uncut` span."""
-    barred = {position for start, end in uncut for position in range(start + 1, end)}
+    barred = _inside(uncut)
     parts, start = [], 0
     while len(text) - start > size:
         end = start + size
@@ -44,5 +44,9 @@ def split_text(text: str, size: int, uncut: Sequence[tuple[int, int]] = ()) -> l
 
 def sentences(text: str, uncut: Sequence[tuple[int, int]] = (), *, clauses: bool = False) -> list[str]:
     ends = [match.end() for match in (_CLAUSE if clauses else _SENTENCE).finditer(text)]
-    cuts = [end for end in ends if end < len(text) and not any(low < end < high for low, high in uncut)]
+    cuts = sorted(set(ends) - _inside(uncut) - {len(text)})
     return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
+
+
+def _inside(spans: Sequence[tuple[int, int]]) -> set[int]:
+    return {position for start, end in spans for position in range(start + 1, end)}

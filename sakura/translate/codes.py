@@ -28,7 +28,7 @@ _BUILT_IN = re.compile(
 # These stand for a word, so the model needs them in the sentence, and may move them.
 _WORD = re.compile(rf"\\[NVP]\[.*|%{_FORMAT}|%\d|\$?\{{[\w{{][^=]*|\{{\}}|\[[\w.!]{{3,}}\]|&.*|↓+", re.I | re.ASCII)
 _POSITIONAL = re.compile(r"%[^$(]*[sdif]|\{\}")
-_TAG = re.compile(r"[<\[{](/?)([\w:-]+).*(?<!/)[>\]}]", re.ASCII)
+_TAG = re.compile(r"[<\[{](/?)([\w:-]++).*(?<!/)[>\]}]", re.ASCII)
 _ESCAPE = re.compile(r"\\[A-Za-z]+\[|\{\\")
 _PARTICLE = re.compile("[はがをにのともへ]|さん|くん|ちゃん|たち|[様君達]")
 _SENTENCE_END = tuple("。！？!?」』…")
@@ -80,8 +80,9 @@ class Codes:
             words.append(first - 1)
         if parts[last].rstrip().endswith(_SENTENCE_END):
             words = [index for index in words if index < last]
-        while kept := words or _partners(parts, first, last):
-            first, last, words = min(first, min(kept) - 1), max(last, max(kept) + 1), []
+        if words:
+            first, last = min(first, min(words) - 1), max(last, max(words) + 1)
+        first, last = _with_partners(parts, first, last)
         middle = "".join(parts[first : last + 1])
         start = len("".join(parts[:first])) + len(middle) - len(middle.lstrip())
         end = start + len(middle.strip())
@@ -94,10 +95,11 @@ class Codes:
             return None
         # Plain text in full-width brackets may come back in narrow ones, and look like a code.
         plain = unicodedata.normalize("NFKC", self.without(source))
-        found = [code for code in found if code in wanted or (code.strip("<>[]{}") or code) not in plain]
-        if lost := Counter(wanted) - Counter(found):
+        counts = Counter(wanted)
+        found = [code for code in found if code in counts or (code.strip("<>[]{}") or code) not in plain]
+        if lost := counts - Counter(found):
             return f"The control code {next(iter(lost))} is missing."
-        if added := Counter(found) - Counter(wanted):
+        if added := Counter(found) - counts:
             return f"The control code {next(iter(added))} was added."
         return None if _in_order(wanted, found) else "The control codes are out of order."
 
@@ -113,10 +115,18 @@ def _may_be_word(code: str, closed: set[str]) -> bool:
     return _family(code) not in closed and not _ESCAPE.match(code)
 
 
-def _partners(parts: list[str], first: int, last: int) -> list[int]:
-    """The codes outside `parts[first:last]` that have one of their family inside."""
-    inside = {_family(code) for code in parts[first + 1 : last : 2]} - {""}
-    return [i for i in range(1, len(parts), 2) if not first < i < last and _family(parts[i]) in inside]
+def _with_partners(parts: list[str], first: int, last: int) -> tuple[int, int]:
+    """Widen `parts[first:last]` until no code inside has one of its family outside."""
+    families = {index: _family(parts[index]) for index in range(1, len(parts), 2)}
+    latest = {family: index for index, family in families.items()}
+    earliest = {family: index for index, family in reversed(families.items())}
+    unseen = list(range(first + 1, last, 2))
+    while unseen:
+        if family := families[unseen.pop()]:
+            low, high = min(first, earliest[family] - 1), max(last, latest[family] + 1)
+            unseen += [*range(low + 1, first, 2), *range(last + 1, high, 2)]
+            first, last = low, high
+    return first, last
 
 
 def _in_order(wanted: list[str], found: list[str]) -> bool:

@@ -14,6 +14,8 @@ _KANJI = re.compile(f"[{HAN}々]{{2}}")
 _SHORT_HIRAGANA = re.compile("[ぁ-ゖ]{1,3}")
 _BEFORE_NAME = re.compile("[^ぁ-ゖ]|[はがをにとのもへで]")
 _AFTER_NAME = re.compile("[^ぁ-ゖ]|[はがをにとのもへ]|さん|ちゃん|くん|さま|たち|から|$")
+_INDEXED = 64
+"""Characters of a term that the index holds. Its library recurses on each, and a huge term would crash the process."""
 
 
 class Match(NamedTuple):
@@ -34,9 +36,12 @@ class Glossary:
 
             # Tools change the width of letters in the text, but not in the glossary.
             spellings = {unicodedata.normalize("NFKC", term.source): term for term in self.terms}
-            self._index = ahocorasick.Automaton()
+            by_opening: dict[str, list[tuple[str, Term]]] = {}
             for spelling, term in (spellings | {term.source: term for term in self.terms}).items():
-                self._index.add_word(spelling, (len(spelling), term))
+                by_opening.setdefault(spelling[:_INDEXED], []).append((spelling, term))
+            self._index = ahocorasick.Automaton()
+            for opening, entries in by_opening.items():
+                self._index.add_word(opening, (len(opening), entries))
             self._index.make_automaton()
 
     def __len__(self) -> int:
@@ -49,11 +54,16 @@ class Glossary:
     def find(self, text: str) -> list[Match]:
         if not self.terms:
             return []
-        found = [(last + 1 - size, last + 1, term) for last, (size, term) in self._index.iter(text)]
+        found = [
+            (start, start + len(spelling), term)
+            for last, (size, entries) in self._index.iter(text)
+            for spelling, term in entries
+            if text.startswith(spelling, start := last + 1 - size)
+        ]
         taken = bytearray(len(text))
         matches = []
         for start, end, term in sorted(found, key=lambda hit: (hit[0] - hit[1], hit[0])):
-            if not any(taken[start:end]):
+            if taken.find(1, start, end) < 0:
                 taken[start:end] = b"\1" * (end - start)
                 matches.append((start, end, term))
         return [Match(start, end, term, _whole(text, start, end, taken)) for start, end, term in sorted(matches)]

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from sakura.models.prompts import ChatFormat
+from sakura.models.prompts import ChatFormat, glossary_line
 from sakura.translate.glossary import Glossary, as_written
 from sakura.types import Message, Term
 
 _ASK = re.compile(
-    r"^(?:(?:根据|结合|以流畅)[^\n：]{0,60}?)?将下面的(?:日文)?文本[^\n：]{0,30}?翻译成(?:简体)?中文[：:]\n?",
+    r"^(?:(?:根据|结合|以流畅)[^\n：]{0,60}?)?将下面的(?:日文)?文本[^\n：]{0,30}?翻译成(?:简体)?中文[：:](?:\r?\n)?",
     re.MULTILINE,
 )
 _OPENING = re.compile(r"\s*(?:\Z|历史翻译|(?:根据|参考)[^\n]{0,12}术语表)")
@@ -33,9 +33,7 @@ class Request:
 
     @cached_property
     def glossary(self) -> Glossary:
-        return Glossary(
-            Term(source.strip(), target.strip(), note) for source, target, note in _ENTRY.findall(self.entries)
-        )
+        return Glossary(Term(*map(str.strip, entry)) for entry in _ENTRY.findall(self.entries))
 
     def prompt(self, text: str) -> str:
         return self.render(self.head + self.entries + self.ask + text)
@@ -43,7 +41,7 @@ class Request:
     def reworded(self, text: str, written: Sequence[Term] = ()) -> str:
         """For a retry: its glossary has only the terms that occur in `text`, or were `written` into it."""
         terms = [*self.glossary.matches(text), *map(as_written, written)]
-        entries = "".join(f"{source}->{target}{note and ' #'}{note}\n" for source, target, note in terms)
+        entries = "".join(glossary_line(term) + "\n" for term in terms)
         entries += _ENTRY.sub("", self.entries)
         return self.render(self.head + (entries or self.entries[-1:]) + self.ask + text)  # No terms: a blank line.
 

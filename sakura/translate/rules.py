@@ -8,7 +8,7 @@ from typing import Self
 from sakura.errors import FileError
 
 _RULE = re.compile(r"(protect|before|after)(?:\s*[:：]\s*|\s+)(.+)", re.IGNORECASE)
-_ARROWS = (r"\s*=>\s*", r"\s+->(?:\s+|$)", r"\t+", r"->")
+_ARROWS = (r"(?<!\s)\s*=>\s*", r"(?<!\s)\s+->(?:\s+|$)", r"\t+", r"->")
 _FORMS = "Write `protect TEXT`, `before TEXT => NEW` or `after TEXT => NEW`; TEXT between slashes is a /pattern/."
 
 
@@ -35,7 +35,7 @@ class Rules:
                     protect.append(_pattern(rule[2]))
                 else:
                     replacements[rule[1].lower()].append(_replacement(rule[2]))
-            except (ValueError, IndexError, re.error) as error:
+            except (ValueError, IndexError, OverflowError, RecursionError, re.error) as error:
                 raise FileError(f"Line {number} of {name}: {error}. {_FORMS}") from None
         return cls(tuple(protect), tuple(replacements["before"]), tuple(replacements["after"]))
 

@@ -92,3 +92,11 @@ def test_xunity_translates_only_pending_entries():
 )
 def test_xunity_is_told_from_prose(name, source, kind):
     assert opened(name, source).format == kind
+
+
+def test_an_escaped_nul_stays_escaped():
+    assert rendered("a.txt", "朝\\u0000だ=", ["早"], bilingual=True) == "朝\\u0000だ=朝\\u0000だ\\n早"
+
+
+def test_a_comment_may_follow_the_comma_at_the_end():
+    assert texts("a.json", '{"朝": "", /* 注 */ }') == ["朝"]

@@ -211,3 +211,13 @@ def test_a_term_that_stays_in_kana_is_no_sign_of_the_wrong_order():
 )
 def test_kanji_in_the_right_order_are_read(text):
     assert parse_glossary(text.encode(), "g.csv") == [Term(*line.split(",")) for line in text.split("\n")]
+
+
+@pytest.mark.parametrize("term", [Term("矢印", "→", "記号"), Term('{"朝', "早")])
+def test_a_line_that_looks_like_another_form_reads_back(term):
+    assert parse_glossary(write_glossary([term], "g.txt"), "g.txt") == [term]
+
+
+def test_a_term_holds_no_control_characters():
+    text = 'ソラ,"索\t拉",女性_x000D_\nルカ,\x01'
+    assert parse_glossary(text.encode(), "g.csv") == [Term("ソラ", "索 拉", "女性")]

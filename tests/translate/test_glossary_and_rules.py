@@ -57,7 +57,18 @@ def test_a_rules_file_as_people_type_it():
     assert rules.protecting(["x", "【.+?】"]).protect == (*rules.protect, "x")
 
 
-@pytest.mark.parametrize("line", ["befor a => b", "protect /(/", "after a", r"after /a/ => \2", "before => b"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "befor a => b",
+        "protect /(/",
+        "after a",
+        r"after /a/ => \2",
+        "before => b",
+        "protect /a{99999999999}/",
+        pytest.param(f"protect /{'(' * 2000}/", id="deep"),
+    ],
+)
 def test_a_bad_rule_is_refused_with_its_line(line):
     with pytest.raises(FileError, match=r"Line 2 of my\.txt"):
         Rules.parse(f"protect a\n{line}", "my.txt")

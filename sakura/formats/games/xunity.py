@@ -12,8 +12,8 @@ _ENTRY = re.compile(rf"(?P<key>{_SIDE}++)=(?P<value>{_SIDE}*+)(?://.*)?")
 _NOT_TEXT = re.compile(r"\s*(?://|$)|s?r:|#(?:set|unset|enable|disable) ")
 _ESCAPE = re.compile(r"\\u[0-9A-Fa-f]{4}|\\[nr=/\\]|%3D")
 _UNESCAPED = {"\\n": "\n", "\\r": "\r", "%3D": "="}
-_SPECIAL = re.compile(r"[\\=\n\r]|/(?=/|\Z)|%(?=3D)")
-_ESCAPED = {"\\": "\\\\", "=": "\\=", "\n": "\\n", "\r": "\\r", "/": "\\u002F", "%": "\\u0025"}
+_SPECIAL = re.compile(r"[\\=\n\r\0]|/(?=/|\Z)|%(?=3D)")
+_ESCAPED = {"\\": "\\\\", "=": "\\=", "\n": "\\n", "\r": "\\r", "\0": "\\u0000", "/": "\\u002F", "%": "\\u0025"}
 
 
 class XUnity(TextDocument):

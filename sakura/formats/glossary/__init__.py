@@ -4,11 +4,11 @@ import logging
 from pathlib import Path, PurePath
 
 from sakura.errors import FileError
-from sakura.formats.base import Source, clean
+from sakura.formats.base import Source
 from sakura.formats.glossary.delimited import read_rows
 from sakura.formats.glossary.export import GLOSSARY_SUFFIXES, write_glossary
 from sakura.formats.glossary.objects import looks_like_json, read_objects
-from sakura.formats.glossary.table import Entry, read_table
+from sakura.formats.glossary.table import Entry, read_table, tidy
 from sakura.formats.glossary.workbook import read_workbook
 from sakura.formats.limits import MAX_GLOSSARY_BYTES, check_size, read_file
 from sakura.types import Term
@@ -36,7 +36,7 @@ def parse_glossary(
     terms: dict[str, Term] = {}
     patterns, conflicts = [], []
     for entry in _entries(data, name, encoding, flag):
-        term = Term(*(" ".join(clean(cell).splitlines()).strip() for cell in entry.term))
+        term = Term(*map(tidy, entry.term))
         earlier = terms.get(term.source)
         if entry.regex and not _REGEX_SYNTAX.isdisjoint(term.source):
             patterns.append(entry.place)

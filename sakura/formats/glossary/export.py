@@ -3,18 +3,18 @@
 import csv
 import io
 import json
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 
 from sakura.errors import FileError
 from sakura.formats.glossary.delimited import ARROW, COMMENT, FORMULA
+from sakura.formats.glossary.objects import looks_like_json
+from sakura.formats.glossary.table import tidy
 from sakura.types import Term
 
 GLOSSARY_SUFFIXES = (".csv", ".json", ".tsv", ".txt", ".xlsx")
 
 _HEADER = ("src", "dst", "info")
-_CONTROLS = re.compile("[\x00-\x1f\x85\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
 
 _Table = list[list[str | int]]
 
@@ -24,7 +24,7 @@ def write_glossary(terms: Iterable[Term], name: str, extra: Mapping[str, Sequenc
     extra = extra or {}
     header = [*_HEADER, *extra]
     rows: _Table = [
-        [_CONTROLS.sub(" ", cell).strip() if isinstance(cell, str) else cell for cell in (*term, *more)]
+        [tidy(cell) if isinstance(cell, str) else cell for cell in (*term, *more)]
         for term, *more in zip(terms, *extra.values(), strict=True)
     ]
     match PurePath(name).suffix.lower():
@@ -50,10 +50,17 @@ def _lines(header: list[str], rows: _Table) -> str:
             written.append("// " + "; ".join(f"{heading}: {cell}" for heading, cell in more))
         cells = [str(cell) for cell in row[: 3 if row[2] else 2]]
         cells = [f"'{cell}" if cell.startswith("'") and FORMULA.match(cell) else cell for cell in cells]
-        if COMMENT.match(cells[0]) or ARROW.search(cells[0]) or any(cell.startswith('"') for cell in cells):
+        if _needs_quotes(cells):
             cells = ['"' + cell.replace('"', '""') + '"' for cell in cells]
         written.append("\t".join(cells))
     return "".join(line + "\n" for line in written)
+
+
+def _needs_quotes(cells: list[str]) -> bool:
+    """Whether the bare line would be read as another form."""
+    if COMMENT.match(cells[0]) or ARROW.search(cells[0]) or ARROW.match("".join(cells[1:])):
+        return True
+    return looks_like_json("\t".join(cells)) or any(cell.startswith('"') for cell in cells)
 
 
 def _delimited(rows: _Table, separator: str) -> bytes:

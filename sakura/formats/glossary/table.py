@@ -26,6 +26,8 @@ _HEADINGS = {
 _ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings.split()}
 _DECORATION = re.compile(r"(?<=.)\([^()]*\)|[\W_]")
 _HEADER_WITHIN = 20
+_CONTROLS = re.compile("(?:[\x00-\x1f\x85\u2028\u2029\ud800-\udfff\ufffe\uffff]|_x000D_)+")
+"""The last is how Excel spells a carriage return."""
 
 
 class Row(NamedTuple):
@@ -39,6 +41,11 @@ class Entry(NamedTuple):
     regex: bool = False
 
 
+def tidy(cell: str) -> str:
+    """On one line, and with nothing that some form of glossary cannot hold."""
+    return _CONTROLS.sub(" ", cell).strip()
+
+
 def role(heading: str) -> str | None:
     """What a column or a JSON key of this name holds."""
     return _ROLES.get(_DECORATION.sub("", unicodedata.normalize("NFKC", heading[:60]).casefold()))
@@ -49,7 +56,7 @@ def find_header(rows: list[Row]) -> tuple[int, dict[str, int]] | None:
     pairs = 0
     for index, row in enumerate(rows[:_HEADER_WITHIN]):
         roles = [role(cell) for cell in row.cells]
-        columns = {found: roles.index(found) for found in roles if found}
+        columns = {found: roles.index(found) for found in set(roles) if found}
         # The note's heading vouches for a header in which one of the two names is unknown.
         if not pairs and "note" in columns and None in roles[:2] and {"source", "target"} & set(roles[:2]):
             columns.setdefault("target" if "source" in columns else "source", roles.index(None))

@@ -6,7 +6,7 @@ import warnings
 
 from sakura.errors import FileError
 from sakura.formats.archive import Archive
-from sakura.formats.glossary.table import Entry, Row, find_header, read_table
+from sakura.formats.glossary.table import Entry, Row, find_header, read_table, tidy
 from sakura.formats.limits import MAX_GLOSSARY_BYTES
 
 log = logging.getLogger(__name__)
@@ -60,4 +60,4 @@ def _sheets(data: bytes) -> list[list[Row]]:
 def _text(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return "" if value is None else str(value).replace("_x000D_", "").strip()
+    return "" if value is None else tidy(str(value))

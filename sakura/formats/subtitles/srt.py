@@ -90,7 +90,7 @@ class Vtt(Srt):
         return body
 
     def _unescape(self, text: str) -> str:
-        return self._ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+        return self._ENTITY.sub(lambda entity: clean(html.unescape(entity[0])), text)
 
     def _escape(self, text: str) -> str:
         return html.escape(text, quote=False)
