@@ -1,12 +1,15 @@
 """Who may use the server."""
 
+import csv
 import hmac
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 from flask import current_app, request
+from werkzeug import Request
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Unauthorized
 
@@ -71,17 +74,25 @@ class Credentials:
             "Set --auth or --api_key to choose your own, or --no-auth to need none."
         )
 
+    def admit(self, asking: Request, token: str = "") -> bool:
+        """Whether a request's headers hold what is needed, or else the `token` from its address does."""
+        if not self.required:
+            return True
+        basic = asking.authorization
+        user, password = (basic.username, basic.password) if basic and basic.type == "basic" else (None, None)
+        if user is not None and (_among(f"{user}:{password}", [self.login]) or _among(password, self._keys)):
+            return True
+        return any(_among(offered, [*self._keys, self._password]) for offered in (*_tokens(asking), token))
+
     def require(self) -> None:
         """Refuse the current request unless it may go on."""
         if not self.required or marked("public"):
             return
-        basic = request.authorization
-        user, password = (basic.username, basic.password) if basic and basic.type == "basic" else (None, None)
-        if (user is not None and _same(f"{user}:{password}", self.login)) or _same(password, self.key):
-            return
-        tokens = _tokens()
-        if not any(_same(token, self.key) or _same(token, self._password) for token in tokens):
-            message = "The credentials are wrong." if any(tokens) else "This server needs credentials."
+        token = request.args.get("token", "") if marked("key_in_query") else ""
+        if not self.admit(request, token):
+            message = (
+                "The credentials are wrong." if token or any(_tokens(request)) else "This server needs credentials."
+            )
             raise Unauthorized(
                 f"{message} Send its API key as a bearer token, or its user and password as a Basic login.",
                 www_authenticate=WWWAuthenticate("basic", {"realm": "sakura"}),
@@ -91,13 +102,18 @@ class Credentials:
     def _password(self) -> str | None:
         return self.login.partition(":")[2] if self.login else None
 
+    @cached_property
+    def _keys(self) -> list[str]:
+        """As for llama-server, the key may be a list with commas. It also counts whole."""
+        rows = csv.reader((self.key or "").splitlines(), skipinitialspace=True)
+        return [self.key or "", *(key.strip() for row in rows for key in row)]
 
-def _tokens() -> list[str]:
-    """The keys on offer: after `Bearer` or `DeepL-Auth-Key`, in llama-server's own header, or in the URL."""
-    headers = [request.headers.get("Authorization", "").partition(" ")[2], request.headers.get("X-Api-Key", "")]
-    tokens = [header.strip(" ").encode("latin-1", "replace").decode(errors="replace") for header in headers]
-    return [*tokens, request.args.get("token", "")] if marked("key_in_query") else tokens
+
+def _tokens(asking: Request) -> list[str]:
+    """The keys in the headers: after `Bearer` or `DeepL-Auth-Key`, or in llama-server's own."""
+    headers = [asking.headers.get("Authorization", "").partition(" ")[2], asking.headers.get("X-Api-Key", "")]
+    return [header.strip(" ").encode("latin-1", "replace").decode(errors="replace") for header in headers]
 
 
-def _same(given: str | None, secret: str | None) -> bool:
-    return bool(given and secret and hmac.compare_digest(given.encode(), secret.encode()))
+def _among(given: str | None, known: Iterable[str | None]) -> bool:
+    return any(given and secret and hmac.compare_digest(given.encode(), secret.encode()) for secret in known)

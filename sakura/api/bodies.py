@@ -1,13 +1,14 @@
 """Declare what a route takes. One declaration both checks a request and describes it in /openapi.json."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from typing import Any
 
-from flask import request
+from flask import current_app, request
 from flask.typing import ResponseReturnValue
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from sakura.errors import BadRequest
@@ -15,58 +16,78 @@ from sakura.errors import BadRequest
 View = Callable[..., ResponseReturnValue]
 
 MAX_BODY = 4 * 1024 * 1024
-"""Bytes in a request, unless its route sets `request.max_content_length`."""
+"""Bytes in a request, unless its route declares another limit."""
+
+_MAX_VALUES = 1_500_000
+"""In a JSON body. Each takes some 100 bytes once it is parsed, however few it took to send."""
+_MAX_WORDED = 1000
+"""Faults in a request. Even the first cannot be looked at without paying for all."""
 
 _OBJECT = TypeAdapter(dict[str, Any])
 
 
-def json_body(kind: type[BaseModel], max_bytes: int | None = None) -> Callable[[View], View]:
+class TooLarge(BadRequest):
+    status = 413
+    code = "request_entity_too_large"
+
+
+class Strict(BaseModel):
+    """A body or a query in which a misspelt field is refused."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+def json_body(kind: type[BaseModel], max_bytes: int = MAX_BODY) -> Callable[[View], View]:
     """Pass the view its JSON body as `body`. The content type is not looked at: some relays send none."""
-
-    def read() -> BaseModel:
-        if max_bytes:
-            request.max_content_length = max_bytes
-        with _as_bad_request():
-            return kind.model_validate_json(_data())
-
-    return _passing("body", kind, read)
+    return passing(lambda: {"body": kind.model_validate_json(_data())}, body=kind, max_bytes=max_bytes)
 
 
 def sampling_body(kind: type[BaseModel]) -> Callable[[View], View]:
     """As `json_body`, and options in the query string, where several tools put some, fill in what it leaves out."""
 
     def read() -> BaseModel:
-        with _as_bad_request():
-            if not request.query_string:
-                return kind.model_validate_json(_data())
-            body = {name: value for name, value in _OBJECT.validate_json(_data()).items() if value is not None}
-            options = {name: _json_or_text(text) for name, text in request.args.items()}
-            if "temperature" in body:
-                # The body wins here too. Tools that send both raise the temperature to get a different answer.
-                options.pop("do_sample", None)
-            return kind.model_validate(options | body)
+        if not request.query_string:
+            return kind.model_validate_json(_data())
+        body = {name: value for name, value in _OBJECT.validate_json(_data()).items() if value is not None}
+        options = {name: _json_or_text(text) for name, text in request.args.items()}
+        if "temperature" in body:
+            # The body wins here too. Tools that send both raise the temperature to get a different answer.
+            options.pop("do_sample", None)
+        return kind.model_validate(options | body)
 
-    return _passing("body", kind, read)
+    return passing(lambda: {"body": read()}, body=kind)
 
 
 def query_string(kind: type[BaseModel]) -> Callable[[View], View]:
     """Pass the view its query string as `query`."""
-
-    def read() -> BaseModel:
-        with _as_bad_request():
-            return kind.model_validate(request.args.to_dict())
-
-    return _passing("query", kind, read)
+    return passing(lambda: {"query": kind.model_validate(request.args.to_dict())}, query=kind)
 
 
-def operation(**fields: Any) -> Callable[[View], View]:
-    """Add to a route's OpenAPI operation what no type says, such as the `requestBody` of an upload."""
+def passing(read: Callable[[], dict[str, Any]], **marks: Any) -> Callable[[View], View]:
+    """Call the view with the further arguments that `read` makes of the request. The marks say what it reads."""
 
     def decorate(view: View) -> View:
-        view.__dict__["operation"] = fields
-        return view
+        @wraps(view)
+        def checked(**arguments: Any) -> ResponseReturnValue:
+            with _as_bad_request():
+                arguments |= read()
+            return view(**arguments)
+
+        checked.__dict__.update(marks)
+        return checked
 
     return decorate
+
+
+def limit_of(view: object) -> int:
+    return getattr(view, "max_bytes", MAX_BODY)
+
+
+def check_size() -> None:
+    """Refuse the current request by its stated length, whether or not its route would read it."""
+    limit = request.max_content_length = limit_of(current_app.view_functions.get(request.endpoint or ""))
+    if (request.content_length or 0) > limit and request.url_rule:
+        raise TooLarge(f"The request is larger than {limit} bytes. Send less at a time.")
 
 
 @contextmanager
@@ -75,8 +96,10 @@ def _as_bad_request() -> Iterator[None]:
     try:
         yield
     except ValidationError as error:
+        if (count := error.error_count()) > _MAX_WORDED:
+            raise BadRequest(f"The request has {count:,} unknown or bad fields. See /openapi.json.") from None
         details = error.errors(include_input=False)[:5]
-        places = [".".join(map(str, detail["loc"])) for detail in details]
+        places = [".".join(map(str, detail["loc"]))[:200] for detail in details]
         problems = [
             f"{place or 'The request'}: {detail['msg'].removeprefix('Value error, ')}."
             for place, detail in zip(places, details, strict=True)
@@ -85,7 +108,23 @@ def _as_bad_request() -> Iterator[None]:
 
 
 def _data() -> bytes:
-    return request.get_data().removeprefix(b"\xef\xbb\xbf")
+    data = request.get_data().removeprefix(b"\xef\xbb\xbf")
+    if len(data) > _MAX_VALUES and _has_too_many_values(data):
+        raise TooLarge(f"The request has more than {_MAX_VALUES:,} JSON values. Send less at a time.")
+    return data
+
+
+def _has_too_many_values(data: bytes) -> bool:
+    """A value follows a comma or an opening bracket that is outside the strings."""
+
+    def count(text: bytes) -> int:
+        return sum(map(text.count, b",[{"))
+
+    if count(data) <= _MAX_VALUES:
+        return False
+    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    # A key and its value have four quotes at most.
+    return unescaped.count(b'"') > 4 * _MAX_VALUES or count(re.sub(b'"[^"]*"', b"", unescaped)) > _MAX_VALUES
 
 
 def _json_or_text(text: str) -> Any:
@@ -93,15 +132,3 @@ def _json_or_text(text: str) -> Any:
         return from_json(text.lower() if text in ("True", "False") else text)
     except ValueError:
         return text
-
-
-def _passing(name: str, kind: type[BaseModel], read: Callable[[], BaseModel]) -> Callable[[View], View]:
-    def decorate(view: View) -> View:
-        @wraps(view)
-        def checked(**arguments: Any) -> ResponseReturnValue:
-            return view(**arguments, **{name: read()})
-
-        checked.__dict__[name] = kind
-        return checked
-
-    return decorate

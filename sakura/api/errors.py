@@ -24,10 +24,10 @@ def describe(error: Exception) -> tuple[int, dict[str, Any]]:
         log.error("A request failed unexpectedly", exc_info=error)
         error = SakuraError("The server failed unexpectedly. Its log has the cause.")
     param = error.param if isinstance(error, BadRequest) else None
-    return error.status, _body(error.status, error.code, str(error), param)
+    return error.status, error_body(error.status, error.code, str(error), param)
 
 
-def _body(status: int, code: str, message: str, param: str | None = None) -> dict[str, Any]:
+def error_body(status: int, code: str, message: str, param: str | None = None) -> dict[str, Any]:
     """OpenAI's clients read `error`, and SakuraLLM's read `detail`."""
     kind = "invalid_request_error" if status < 500 else "server_error"
     return {"error": {"message": message, "type": kind, "param": param, "code": code}, "detail": message}
@@ -40,16 +40,10 @@ def _error(error: Exception) -> tuple[Response, int, dict[str, str]]:
 
 def _http_error(error: HTTPException) -> tuple[Response, int, list[tuple[str, str]]]:
     status = error.code or 500
-    message = (
-        {
-            404: f"There is no route {request.path}. /openapi.json lists the routes."
-            if request.url_rule is None
-            else None,
-            405: f"{request.path} does not take {request.method}.",
-            413: f"The request is larger than {request.max_content_length} bytes. Send less at a time.",
-        }.get(status)
-        or error.description
-        or error.name
-    )
+    message = error.description or error.name
+    if status == 404 and request.url_rule is None:
+        message = f"There is no route {request.path}. /openapi.json lists the routes."
+    elif status == 405:
+        message = f"{request.path} does not take {request.method}."
     headers = [(name, value) for name, value in error.get_headers() if name != "Content-Type"]
-    return jsonify(_body(status, error.name.lower().replace(" ", "_"), message)), status, headers
+    return jsonify(error_body(status, error.name.lower().replace(" ", "_"), message)), status, headers

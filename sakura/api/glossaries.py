@@ -7,9 +7,13 @@ from flask import Blueprint
 from flask.typing import ResponseReturnValue
 from pydantic import Field, StringConstraints
 
-from sakura.api.bodies import json_body, operation, query_string
-from sakura.api.jobs_desk import Desk, Strict, attachment, upload_body, uploaded
+from sakura.api.bodies import Strict, json_body, query_string
+from sakura.api.jobs_desk import Desk
+from sakura.api.openapi import JSON, answers
 from sakura.api.replies import client_gone
+from sakura.api.terms import MAX_TERMS, Cell
+from sakura.api.transfers import FILE, Upload, attachment, upload_body
+from sakura.errors import BadRequest
 from sakura.formats.glossary import parse_glossary, write_glossary
 from sakura.formats.limits import MAX_GLOSSARY_BYTES
 from sakura.jobs import glossaries, records, segments
@@ -19,8 +23,6 @@ from sakura.jobs.store import Database
 from sakura.settings.files import Encoding
 from sakura.types import Term
 
-# A line break would end the entry in the model's prompt.
-Cell = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000, pattern=r"^[^\r\n\x00]*$")]
 Name = Annotated[Cell, StringConstraints(min_length=1, max_length=200)]
 
 
@@ -34,17 +36,20 @@ class Entry(Strict):
         return Term(self.source, self.target, self.note)
 
 
+Entries = Annotated[list[Entry], Field(max_length=MAX_TERMS, fail_fast=True)]
+
+
 class NewGlossary(Strict):
     name: Name
-    terms: list[Entry] = Field([])
+    terms: Entries = Field([])
 
 
 class GlossaryChange(Strict):
     name: Name | None = None
-    terms: list[Entry] | None = Field(None, description="These in place of all that it has.")
-    remove: set[str] = Field(set(), description="Sources of entries to take out.")
-    put: list[Entry] = Field([], description="Entries to add, or to replace those with the same source.")
-    add: list[Entry] = Field([], description="Entries to add, never replacing one that has a target.")
+    terms: Entries | None = Field(None, description="These in place of all that it has.")
+    remove: set[str] = Field(set(), max_length=MAX_TERMS, fail_fast=True, description="Sources of entries to take out.")
+    put: Entries = Field([], description="Entries to add, or to replace those with the same source.")
+    add: Entries = Field([], description="Entries to add, never replacing one that has a target.")
 
 
 class GlossaryImport(Strict):
@@ -57,7 +62,7 @@ class GlossaryExport(Strict):
 
 
 class NameScan(Strict):
-    jobs: list[str] = Field(min_length=1, max_length=10_000, description="Ids of the jobs to read.")
+    jobs: list[str] = Field(min_length=1, max_length=10_000, fail_fast=True, description="Ids of the jobs to read.")
     glossary: str | None = Field(None, description="Leave out its entries, as well as those of the jobs' own.")
     min_count: int = Field(2, ge=1)
     limit: int = Field(200, ge=1, le=2000)
@@ -79,6 +84,7 @@ def routes(desk: Desk) -> Blueprint:
             return {"data": glossaries.listing(db)}
 
     @blueprint.post("/glossaries")
+    @answers(201, JSON)
     @json_body(NewGlossary, MAX_GLOSSARY_BYTES)
     def create(body: NewGlossary) -> ResponseReturnValue:
         """Create a glossary."""
@@ -102,10 +108,11 @@ def routes(desk: Desk) -> Blueprint:
             terms = glossaries.terms(db, glossary) if body.terms is None else [entry.term for entry in body.terms]
             terms = [term for term in terms if term.source not in body.remove] + [entry.term for entry in body.put]
             terms = glossaries.merged(terms, [entry.term for entry in body.add], overwrite=False)
-            glossaries.set_terms(db, glossary, terms)
+            _set_terms(db, glossary, terms)
             return _whole(db, glossary)
 
     @blueprint.delete("/glossaries/<glossary>")
+    @answers(204)
     def delete(glossary: str) -> ResponseReturnValue:
         """Delete a glossary. Its jobs keep their translations."""
         with store.writing() as db:
@@ -113,21 +120,21 @@ def routes(desk: Desk) -> Blueprint:
         return "", 204
 
     @blueprint.post("/glossaries/<glossary>/import")
-    @operation(requestBody=upload_body(GlossaryImport))
-    def import_file(glossary: str) -> ResponseReturnValue:
+    @upload_body(GlossaryImport, MAX_GLOSSARY_BYTES)
+    def import_file(glossary: str, file: Upload, form: GlossaryImport) -> ResponseReturnValue:
         """Add the terms of a file, in any format that --glossary reads."""
-        name, data, form = uploaded(GlossaryImport, MAX_GLOSSARY_BYTES)
-        offered = parse_glossary(data, name, form.encoding, keep_empty=True, flag="encoding")
+        offered = parse_glossary(file.read(), file.name, form.encoding, keep_empty=True, flag="encoding")
         with store.writing() as db:
             before = glossaries.terms(db, glossary)
             after = glossaries.merged(before, offered, overwrite=form.overwrite)
-            glossaries.set_terms(db, glossary, after)
+            _set_terms(db, glossary, after)
             added = len(after) - len(before)
             changed = sum(old != new for old, new in zip(before, after, strict=False))
             counts = {"added": added, "changed": changed, "skipped": len(offered) - added - changed}
             return _whole(db, glossary) | counts
 
     @blueprint.get("/glossaries/<glossary>/export")
+    @answers(200, FILE)
     @query_string(GlossaryExport)
     def export(glossary: str, query: GlossaryExport) -> ResponseReturnValue:
         """Download a glossary."""
@@ -163,6 +170,12 @@ def routes(desk: Desk) -> Blueprint:
         return {"total": len(found), "data": proposals}
 
     return blueprint
+
+
+def _set_terms(db: Database, glossary: str, terms: list[Term]) -> None:
+    if len(terms) > max(MAX_TERMS, glossaries.get(db, glossary).size):
+        raise BadRequest(f"The glossary would have more than {MAX_TERMS:,} terms. Keep one for each series.")
+    glossaries.set_terms(db, glossary, terms)
 
 
 def _whole(db: Database, glossary: str) -> dict[str, Any]:

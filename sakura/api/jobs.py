@@ -12,8 +12,10 @@ from flask.typing import ResponseReturnValue
 from pydantic import Field
 
 from sakura.api import glossaries, jobs_segments
-from sakura.api.bodies import json_body, operation, query_string
-from sakura.api.jobs_desk import Desk, Strict, attachment, upload_body, uploaded
+from sakura.api.bodies import Strict, json_body, query_string
+from sakura.api.jobs_desk import Desk
+from sakura.api.openapi import JSON, answers
+from sakura.api.transfers import FILE, Upload, attachment, upload_body
 from sakura.formats import MAX_FILE_BYTES, SUFFIXES, open_document
 from sakura.infers.supervisor import Supervisor
 from sakura.jobs import editions, memory, records, staleness
@@ -51,12 +53,11 @@ class Download(Strict):
     traditional: bool = False
 
 
-def register(app: Flask, engine: Supervisor, settings: Settings, translator: Translator) -> Desk:
+def register(app: Flask, engine: Supervisor, settings: Settings, translator: Translator) -> None:
     """Add the job and glossary routes, and go on with the jobs that an earlier server left."""
     desk = app.extensions["jobs"] = Desk(engine, settings, translator)
     for routes in (_job_routes, _control_routes, jobs_segments.routes, glossaries.routes):
         app.register_blueprint(routes(desk))
-    return desk
 
 
 def _job_routes(desk: Desk) -> Blueprint:
@@ -64,17 +65,18 @@ def _job_routes(desk: Desk) -> Blueprint:
     store = desk.store
 
     @blueprint.post("")
-    @operation(requestBody=upload_body(NewJob))
-    def create() -> ResponseReturnValue:
+    @answers(201, JSON)
+    @upload_body(NewJob, MAX_FILE_BYTES)
+    def create(file: Upload, form: NewJob) -> ResponseReturnValue:
         """Upload a file to translate."""
         job = secrets.token_hex(8)
         with desk.parsing:
-            name, data, form = uploaded(NewJob, MAX_FILE_BYTES)
+            files = {file.name: file.read()}
             chosen: dict[str, Any] = form.model_dump(include={"encoding", "translate_title"}, exclude_none=True)
             recipe = replace(desk.recipe, **chosen)
-            document = open_document({name: data}, recipe.encoding)
+            document = open_document(files, recipe.encoding)
             with store.writing() as db:
-                editions.save(db, job, {name: data}, document, recipe)
+                editions.save(db, job, files, document, recipe)
                 records.set_glossary(db, job, form.glossary)
                 if not form.paused:
                     records.resume(db, job)
@@ -102,22 +104,23 @@ def _job_routes(desk: Desk) -> Blueprint:
         return desk.changed(job)
 
     @blueprint.put("/<job>/source")
-    @operation(requestBody=upload_body(NewEdition))
-    def new_edition(job: str) -> ResponseReturnValue:
+    @upload_body(NewEdition, MAX_FILE_BYTES)
+    def new_edition(job: str, file: Upload, form: NewEdition) -> ResponseReturnValue:
         """Upload a new edition. Edits are kept, and only changed lines are translated."""
         with desk.parsing:
-            name, data, form = uploaded(NewEdition, MAX_FILE_BYTES)
+            files = {file.name: file.read()}
             encoding = form.encoding or desk.recipe.encoding
-            document = open_document({name: data}, encoding)
+            document = open_document(files, encoding)
             with store.writing() as db:
                 stored = Recipe.from_json(records.row(db, job)["recipe"])
                 recipe = replace(stored, encoding=encoding, glossary=desk.recipe.glossary)
-                editions.save(db, job, {name: data}, document, recipe.adding(stored.glossary.terms))
+                editions.save(db, job, files, document, recipe.adding(stored.glossary.terms))
                 staleness.mark(db, job, staleness.find(db, job))
                 records.reopen(db, job)
         return desk.changed(job)
 
     @blueprint.get("/<job>/download")
+    @answers(200, FILE)
     @query_string(Download)
     def download(job: str, query: Download) -> ResponseReturnValue:
         """Download the translation as it stands. Lines that are not translated yet stay in Japanese."""
@@ -129,6 +132,7 @@ def _job_routes(desk: Desk) -> Blueprint:
         return attachment(path.stem + form + path.suffix, data)
 
     @blueprint.delete("/<job>")
+    @answers(204)
     @query_string(Deletion)
     def delete(job: str, query: Deletion) -> ResponseReturnValue:
         """Delete a job, with its source and its edits."""

@@ -7,13 +7,16 @@ from flask import Blueprint
 from flask.typing import ResponseReturnValue
 from pydantic import Field
 
-from sakura.api.bodies import json_body, query_string
-from sakura.api.jobs_desk import Desk, Strict
+from sakura.api.bodies import Strict, json_body, query_string
+from sakura.api.jobs_desk import Desk
 from sakura.api.replies import client_gone
+from sakura.errors import BadRequest
 from sakura.jobs import segments
 from sakura.jobs.retranslation import retranslate
 
 _PAGE = 1000
+_MOST_GROWTH = 10_000_000
+"""Characters that one replacement may add to a job."""
 
 
 class SegmentQuery(Strict):
@@ -32,7 +35,7 @@ class Replacement(Strict):
     find: str = Field(min_length=1, description="Plain text, not a pattern.")
     replace: str = Field(max_length=1000)
     apply: bool = Field(False, description="Make the changes, as edits. Without it, they are only shown.")
-    skip: set[int] = Field(set(), description="Indexes of segments to leave alone.")
+    skip: set[int] = Field(set(), fail_fast=True, description="Indexes of segments to leave alone.")
 
 
 def routes(desk: Desk) -> Blueprint:
@@ -71,6 +74,9 @@ def routes(desk: Desk) -> Blueprint:
     def replace(job: str, body: Replacement) -> ResponseReturnValue:
         """Find and replace in the translations, or preview that."""
         with store.writing() if body.apply else store.reading() as db:
+            count = sum(text.count(body.find) for text in segments.texts(db, job) if text)
+            if count * (len(body.replace) - len(body.find)) > _MOST_GROWTH:
+                raise BadRequest(f"That would add more than {_MOST_GROWTH:,} characters. Check both texts.", "replace")
             found = segments.replacements(db, job, body.find, body.replace)
             changes = [change for change in found if change.index not in body.skip]
             if body.apply:

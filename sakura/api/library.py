@@ -5,10 +5,11 @@ from typing import Any
 
 from flask import Blueprint
 from flask.typing import ResponseReturnValue
-from pydantic import BaseModel, ConfigDict, Field, StrictBool
+from pydantic import Field, StrictBool
 
-from sakura.api.bodies import json_body
+from sakura.api.bodies import Strict, json_body
 from sakura.api.library_switcher import Switcher, Task
+from sakura.api.openapi import JSON, answers
 from sakura.infers.llamacpp.program import find_program
 from sakura.infers.supervisor import State
 from sakura.models.advice import advise, place
@@ -18,9 +19,7 @@ from sakura.models.releases import Release, releases
 from sakura.utils.hardware import Hardware
 
 
-class NamedModel(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class NamedModel(Strict):
     name: str = Field(max_length=1000, description="A `name` from the `models` of GET /v1/library.")
 
 
@@ -53,29 +52,34 @@ def routes(switcher: Switcher) -> Blueprint:
         }
 
     @blueprint.post("/load")
+    @answers(202, JSON)
     @json_body(LoadRequest)
     def load(body: LoadRequest) -> ResponseReturnValue:
         """Start switching to a model. The present one serves until the new one is on disk and has passed its checks."""
         return {"task": _task(switcher.load(body.name, body.download, body.mirror))}, 202
 
     @blueprint.post("/download")
+    @answers(202, JSON)
     @json_body(DownloadRequest)
     def download(body: DownloadRequest) -> ResponseReturnValue:
         """Start or resume downloading a released model, without loading it."""
         return {"task": _task(switcher.download(body.name, body.mirror))}, 202
 
     @blueprint.post("/install")
+    @answers(202, JSON)
     def install() -> ResponseReturnValue:
         """Start installing the llama.cpp build that suits this machine."""
         return {"task": _task(switcher.install())}, 202
 
     @blueprint.post("/cancel")
+    @answers(202, JSON)
     def cancel() -> ResponseReturnValue:
         """Stop the present download. What has arrived of a model is kept, and the next download goes on from it."""
         switcher.cancel()
         return {"task": _task(switcher.task)}, 202
 
     @blueprint.post("/remove")
+    @answers(204)
     @json_body(NamedModel)
     def remove(body: NamedModel) -> ResponseReturnValue:
         """Delete a model, or an unfinished download, from the model folder."""

@@ -29,7 +29,16 @@ LLAMACPP = "llama.cpp"
 Step = Literal["install", "download", "load"]
 
 _HARDWARE_AGE = 5.0
-_OF_ONE_MODEL = ("model_version", "revision", "use_gptq_model", "use_awq_model", "quantization", "llama_cpp")
+_OF_ONE_MODEL = (
+    "model_version",
+    "revision",
+    "use_gptq_model",
+    "use_awq_model",
+    "quantization",
+    "llama_cpp",
+    "lora_modules",
+    "trust_remote_code",
+)
 
 
 class Conflict(SakuraError):
@@ -153,7 +162,7 @@ class Switcher:
     def _settings_for(self, path: str) -> Settings:
         """The server's settings, less those that spoke of its first model or of another backend."""
         fields = Settings.model_fields
-        dropped = [*_OF_ONE_MODEL, "trust_remote_code"] + ["vllm"] * path.lower().endswith(".gguf")
+        dropped = [*_OF_ONE_MODEL] + ["vllm"] * path.lower().endswith(".gguf")
         if self.settings.model_name_or_path:  # Clients choose their prompt by the name, which was that model's.
             dropped.append("served_model_name")
         defaults = {name: fields[name].default for name in dropped}

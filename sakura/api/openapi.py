@@ -2,95 +2,132 @@
 
 import inspect
 import re
+from collections.abc import Callable
 from typing import Any
 
 from flask import Blueprint, Flask, current_app
 from flask.typing import ResponseReturnValue
 from pydantic.json_schema import models_json_schema
+from werkzeug.http import HTTP_STATUS_CODES
 from werkzeug.routing import Rule
 
 from sakura import __version__
+from sakura.api.bodies import View
 
 Json = dict[str, Any]
 
+JSON = "application/json"
+EVENTS = "text/event-stream"
+
 _REFERENCE = "#/components/schemas/{model}"
 _PLACEHOLDER = re.compile(r"<(?:(\w+)(?:\(.*?\))?:)?(\w+)>")
+_PATH_TYPES = {"int": {"type": "integer", "minimum": 0}, "": {"type": "string"}}
+_TEXT = {"type": "string"}
 _ERROR = {
     "type": "object",
     "required": ["error", "detail"],
     "properties": {
-        "error": {"type": "object", "required": ["message", "type", "param", "code"]},
-        "detail": {"type": "string"},
+        "error": {
+            "type": "object",
+            "required": ["message", "type", "param", "code"],
+            "properties": {"message": _TEXT, "type": _TEXT, "param": {"type": ["string", "null"]}, "code": _TEXT},
+        },
+        "detail": _TEXT,
     },
 }
-_RESPONSES = {
-    "2XX": {"description": "Success."},
-    "default": {
-        "description": "A refusal or a failure, with its cause.",
-        "content": {"application/json": {"schema": {"$ref": _REFERENCE.format(model="Error")}}},
-    },
+_REFUSAL = {
+    "description": "A refusal or a failure, with its cause.",
+    "content": {JSON: {"schema": {"$ref": _REFERENCE.format(model="Error")}}},
+}
+_SCHEMES = {
+    "key": {"type": "http", "scheme": "bearer"},
+    "login": {"type": "http", "scheme": "basic"},
+    "token": {"type": "apiKey", "in": "query", "name": "token"},
 }
 
 
-def routes() -> Blueprint:
+def answers(status: int, *media_types: str, description: str = "") -> Callable[[View], View]:
+    """Declare a reply other than the usual ones: a 200 in JSON, or in events with `stream`, and the JSON errors."""
+
+    def decorate(view: View) -> View:
+        view.__dict__.setdefault("responses", {})[str(status)] = _response(status, media_types, description)
+        return view
+
+    return decorate
+
+
+def routes(credentials_required: bool) -> Blueprint:
     blueprint = Blueprint("openapi", __name__)
 
     @blueprint.get("/openapi.json")
     def document() -> ResponseReturnValue:
         """Describe the routes, in OpenAPI 3.1."""
-        return _document(current_app)
+        return _document(current_app, [{"key": []}, {"login": []}] if credentials_required else [])
 
     return blueprint
 
 
-def _document(app: Flask) -> Json:
+def _document(app: Flask, security: list[Json]) -> Json:
     """A route whose view has no docstring, such as a static file's, is left out."""
     views = [(rule, app.view_functions[rule.endpoint]) for rule in app.url_map.iter_rules()]
     views = [(rule, view) for rule, view in views if view.__doc__]
-    kinds = dict.fromkeys(kind for _, view in views for name in ("body", "query") if (kind := vars(view).get(name)))
+    kinds = dict.fromkeys(kind for _, view in views if (kind := vars(view).get("body")))
     references, shared = models_json_schema([(kind, "validation") for kind in kinds], ref_template=_REFERENCE)
     schemas = {kind: reference for (kind, _), reference in references.items()}
     paths: dict[str, Json] = {}
     for rule, view in views:
         for method in sorted((rule.methods or set()) - {"HEAD", "OPTIONS"}):
             path = paths.setdefault(_PLACEHOLDER.sub(r"{\2}", rule.rule), {})
-            path[method.lower()] = _operation(rule, view, schemas)
+            path[method.lower()] = _operation(rule, view, schemas, security)
     return {
         "openapi": "3.1.0",
         "info": {"title": "sakura-server", "version": __version__},
         "paths": dict(sorted(paths.items())),
-        "security": [{"key": []}, {"login": []}, {}],
-        "components": {
-            "schemas": shared.get("$defs", {}) | {"Error": _ERROR},
-            "securitySchemes": {
-                "key": {"type": "http", "scheme": "bearer"},
-                "login": {"type": "http", "scheme": "basic"},
-            },
-        },
+        "security": security,
+        "components": {"schemas": shared.get("$defs", {}) | {"Error": _ERROR}, "securitySchemes": _SCHEMES},
     }
 
 
-def _operation(rule: Rule, view: Any, schemas: dict[Any, Json]) -> Json:
+def _operation(rule: Rule, view: Any, schemas: dict[Any, Json], security: list[Json]) -> Json:
     summary, _, description = inspect.cleandoc(view.__doc__).partition("\n")
-    parameters = [
-        {"name": name, "in": "path", "required": True, "schema": {"type": "integer" if kind == "int" else "string"}}
-        for kind, name in _PLACEHOLDER.findall(rule.rule)
-    ]
     marks = vars(view)
-    if "query" in marks:
-        query = marks["query"].model_json_schema(ref_template=_REFERENCE)
-        parameters += [
-            {"name": name, "in": "query", "required": name in query.get("required", ()), "schema": schema}
-            for name, schema in query["properties"].items()
-        ]
-    operation: Json = {"summary": summary, "tags": [rule.endpoint.partition(".")[0]], "responses": _RESPONSES}
+    operation: Json = {"summary": summary, "tags": [rule.endpoint.partition(".")[0]], "responses": _responses(marks)}
     if description:
         operation["description"] = description.strip()
-    if parameters:
+    if parameters := _parameters(rule, marks):
         operation["parameters"] = parameters
     if "body" in marks:
-        content = {"application/json": {"schema": schemas[marks["body"]]}}
-        operation["requestBody"] = {"required": True, "content": content}
+        operation["requestBody"] = {"required": True, "content": {JSON: {"schema": schemas[marks["body"]]}}}
+    if "form" in marks:
+        form = marks["form"].model_json_schema() | {"required": ["file"]}
+        form["properties"] = {"file": {"type": "string", "format": "binary"}} | form["properties"]
+        operation["requestBody"] = {"required": True, "content": {"multipart/form-data": {"schema": form}}}
     if marks.get("public"):
         operation["security"] = []
-    return operation | dict(marks.get("operation", {}))
+    elif security and marks.get("key_in_query"):
+        operation["security"] = [*security, {"token": []}]
+    return operation
+
+
+def _parameters(rule: Rule, marks: Json) -> list[Json]:
+    query = marks["query"].model_json_schema() if "query" in marks else {"properties": {}}
+    return [
+        {"name": name, "in": "path", "required": True, "schema": _PATH_TYPES[kind]}
+        for kind, name in _PLACEHOLDER.findall(rule.rule)
+    ] + [
+        {"name": name, "in": "query", "required": name in query.get("required", ()), "schema": schema}
+        for name, schema in query["properties"].items()
+    ]
+
+
+def _responses(marks: Json) -> Json:
+    declared: Json = marks.get("responses", {})
+    if not any(status.startswith("2") for status in declared):
+        streams = "body" in marks and "stream" in marks["body"].model_fields
+        declared = {"200": _response(200, (JSON, EVENTS) if streams else (JSON,))} | declared
+    return declared | {"default": _REFUSAL}
+
+
+def _response(status: int, media_types: tuple[str, ...], description: str = "") -> Json:
+    content: Json = {"content": {media_type: {} for media_type in media_types}} if media_types else {}
+    return {"description": description or HTTP_STATUS_CODES[status]} | content

@@ -10,8 +10,9 @@ from pydantic import BaseModel, Field, model_validator
 from sakura.api.auth import key_in_query
 from sakura.api.bodies import json_body, query_string
 from sakura.api.languages import SourceLanguage, TargetLanguage
+from sakura.api.openapi import JSON, answers
 from sakura.api.replies import Service
-from sakura.api.translation import Translation
+from sakura.api.translation import Texts, Translation
 from sakura.infers.supervisor import State
 
 
@@ -30,8 +31,8 @@ class DeepLxRequest(BaseModel):
 
 class SugoiRequest(BaseModel):
     message: Literal["translate sentences", "translate batch", "check if server is ready"]
-    content: str | list[str] | None = None
-    batch: list[str] | None = Field(None, description="Another name for a list in `content`.")
+    content: str | Texts | None = None
+    batch: Texts | None = Field(None, description="Another name for a list in `content`.")
 
     @model_validator(mode="after")
     def _check_content(self) -> Self:
@@ -52,6 +53,7 @@ def routes(service: Service) -> Blueprint:
 
     @blueprint.get("/translate")
     @key_in_query
+    @answers(200, "text/plain")
     @query_string(XUnityQuery)
     def xunity(query: XUnityQuery) -> ResponseReturnValue:
         """Translate for XUnity.AutoTranslator's custom endpoint. The whole reply is the translation."""
@@ -70,6 +72,7 @@ def routes(service: Service) -> Blueprint:
 
     @blueprint.post("/")
     @key_in_query
+    @answers(503, JSON, description="`false` for a check while the engine is not ready, or else an error.")
     @json_body(SugoiRequest)
     def sugoi(body: SugoiRequest) -> ResponseReturnValue:
         """Translate as Sugoi's server does. The reply is a JSON string, or a list for a list."""

@@ -2,15 +2,14 @@
 
 from flask import Flask
 
-from sakura.api import errors, llamacpp, openai, openapi, plain, sakurallm, status, translate
+from sakura.api import bodies, errors, llamacpp, openai, openapi, plain, sakurallm, status, translate
 from sakura.api.auth import Credentials
 from sakura.api.browsers import BrowserPolicy
 from sakura.api.replies import Service
-from sakura.formats.glossary import read_glossary
 from sakura.infers.supervisor import Supervisor
+from sakura.jobs.recipe import Recipe
 from sakura.settings import Settings
-from sakura.translate import Glossary, Rules, Translator
-from sakura.utils.decoding import read_text
+from sakura.translate import Translator
 
 
 def register(app: Flask, engine: Supervisor, settings: Settings, credentials: Credentials) -> Translator:
@@ -21,20 +20,19 @@ def register(app: Flask, engine: Supervisor, settings: Settings, credentials: Cr
     service = Service(engine, _translator(settings), settings.guard_strict)
     protocols = [module.routes(service) for module in (openai, translate, plain, sakurallm, llamacpp, status)]
     browsers = BrowserPolicy(settings, credentials.required, {blueprint.name for blueprint in protocols})
+    app.extensions["credentials"] = credentials
     app.before_request(browsers.check)
     app.before_request(credentials.require)
+    app.before_request(bodies.check_size)
     app.after_request(browsers.add_headers)
     errors.register(app)
-    for blueprint in (*protocols, openapi.routes()):
+    for blueprint in (*protocols, openapi.routes(credentials.required)):
         app.register_blueprint(blueprint)
     return service.translator
 
 
 def _translator(settings: Settings) -> Translator:
-    glossary, rules = settings.glossary, settings.rules
+    recipe = Recipe.from_settings(settings)
     return Translator(
-        glossary=Glossary(read_glossary(glossary.expanduser(), settings.glossary_encoding) if glossary else ()),
-        rules=Rules.parse(read_text(rules.expanduser()), str(rules)) if rules else Rules(),
-        text_length=settings.text_length,
-        guard=settings.guard,
+        glossary=recipe.glossary, rules=recipe.rules, text_length=settings.text_length, guard=recipe.guard
     )

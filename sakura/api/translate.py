@@ -6,34 +6,33 @@ from typing import Annotated, Any
 
 from flask import Blueprint
 from flask.typing import ResponseReturnValue
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import BeforeValidator, ConfigDict, Field
 
-from sakura.api.bodies import json_body
+from sakura.api.bodies import Strict, json_body
 from sakura.api.languages import SourceLanguage, TargetLanguage
 from sakura.api.replies import Service, warning
 from sakura.api.schemas import TuningFields
 from sakura.api.sse import DONE, Events, event_stream
-from sakura.api.translation import Translation
+from sakura.api.terms import MAX_TERMS, Cell
+from sakura.api.translation import Texts, Translation
 from sakura.translate import Draft, Glossary, Line, Translator
 from sakura.types import Term
 
-MAX_TEXT_BYTES = 32 * 1024 * 1024
+_MAX_BODY = 32 * 1024 * 1024
 """About ten million characters: a hundred books."""
 
-_Cell = Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000, pattern=r"^[^\r\n]*$")]
 
-
-class GlossaryEntry(BaseModel):
+class GlossaryEntry(Strict):
     """`src`, `dst` and `info`, as client tools name the fields, work too."""
 
-    model_config = ConfigDict(extra="forbid")
-
-    source: _Cell = Field(min_length=1)
-    target: _Cell = Field(min_length=1, description="It may list alternatives, separated by /.")
-    note: _Cell | None = None
+    source: Cell = Field(min_length=1)
+    target: Cell = Field(min_length=1, description="It may list alternatives, separated by /.")
+    note: Cell | None = None
 
 
 def _entries(value: Any) -> Any:
+    if isinstance(value, dict | list) and len(value) > MAX_TERMS:
+        raise ValueError(f"it may have at most {MAX_TERMS:,} terms")
     if isinstance(value, dict):
         return [{"source": source, "target": target} for source, target in value.items()]
     if not isinstance(value, list):
@@ -45,15 +44,15 @@ def _entries(value: Any) -> Any:
 class TranslateRequest(TuningFields):
     model_config = ConfigDict(extra="forbid")
 
-    text: str | list[str] = Field(description="A text is translated line by line, and a list item by item.")
+    text: str | Texts = Field(description="A text is translated line by line, and a list item by item.")
     glossary: Annotated[
-        list[GlossaryEntry] | None, BeforeValidator(_entries, list[GlossaryEntry] | dict[str, str] | None)
-    ] = Field(None, max_length=200_000, description="Terms that add to the server's --glossary, and outrank it.")
-    context: str | list[str] | None = Field(None, description="The translation so far, oldest first.")
+        Annotated[list[GlossaryEntry], Field(fail_fast=True)] | None,
+        BeforeValidator(_entries, list[GlossaryEntry] | dict[str, str] | None),
+    ] = Field(None, description="Terms that add to the server's --glossary, and outrank it.")
+    context: str | Texts | None = Field(None, description="The translation so far, oldest first.")
     source_lang: SourceLanguage = None
     target_lang: TargetLanguage = None
     stream: bool | None = None
-    model: str | None = Field(None, description="Any name will do: the loaded model answers.")
 
     def translator(self, servers: Translator) -> Translator:
         terms = [Term(entry.source, entry.target, entry.note or "") for entry in self.glossary or ()]
@@ -68,7 +67,7 @@ def routes(service: Service) -> Blueprint:
     blueprint = Blueprint("translate", __name__)
 
     @blueprint.post("/v1/translate")
-    @json_body(TranslateRequest, MAX_TEXT_BYTES)
+    @json_body(TranslateRequest, _MAX_BODY)
     def translate(body: TranslateRequest) -> ResponseReturnValue:
         """Translate a text or a list of texts into aligned lines, each with its terms and warnings.
 
@@ -80,13 +79,13 @@ def routes(service: Service) -> Blueprint:
             body.target_lang,
             translator=body.translator(service.translator),
             context=body.context.splitlines() if isinstance(body.context, str) else body.context or (),
-            sampling=body.sampling(service.engine.model.profile.sampling),
+            sampling=service.sampling(body),
         )
         if body.stream:
             return event_stream(_events(translation))
         lines = translation.lines()
         return {
-            "model": translation.model.id,
+            "model": translation.model_name,
             "text": translation.joined(lines),
             "lines": [_line(translation.translator, index, line) for index, line in enumerate(lines)],
             "usage": translation.usage.json(),
@@ -98,7 +97,7 @@ def routes(service: Service) -> Blueprint:
 def _events(translation: Translation) -> Events:
     with closing(translation.steps(drafts=True)) as steps:
         next(steps)
-        yield {"type": "start", "model": translation.model.id, "lines": len(translation.sources)}
+        yield {"type": "start", "model": translation.model_name, "lines": len(translation.sources)}
         for step in steps:
             if isinstance(step, Draft):
                 yield {"type": "draft", "index": step.index, "text": step.text}

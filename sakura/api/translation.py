@@ -6,6 +6,9 @@ import time
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field
 
 from sakura.api.languages import is_traditional
 from sakura.api.parallel import ParallelTranslation
@@ -18,6 +21,8 @@ from sakura.types import Chunk, Sampling
 log = logging.getLogger(__name__)
 
 MAX_LINES = 500_000
+
+Texts = Annotated[list[str], Field(max_length=MAX_LINES, fail_fast=True)]
 
 _LINE_END = re.compile(r"(\r\n|\n|\r)")
 
@@ -35,17 +40,18 @@ class Translation:
         context: Sequence[str] = (),
         sampling: Sampling | None = None,
     ) -> None:
-        self.model = service.engine.model
+        model = service.engine.model
+        self._sampling = sampling or model.profile.sampling
+        self.model_name = self._sampling.adapter or model.id
         self.translator = translator or service.translator
         self.usage = Usage()
         self._is_list = not isinstance(text, str)
         parts = _LINE_END.split(text, MAX_LINES) if isinstance(text, str) else []
         self.sources: Sequence[str] = parts[::2] or text
-        if len(self.sources) > MAX_LINES:
+        if sum(max(source.count("\n"), source.count("\r")) + 1 for source in self.sources) > MAX_LINES:
             raise BadRequest(f"The text has more than {MAX_LINES:,} lines. Send less at a time, or use a job.", "text")
         self._line_ends = [*parts[1::2], ""]
         self._engine, self._context, self._traditional = service.engine, context, is_traditional(target)
-        self._sampling = sampling or self.model.profile.sampling
         self._cancelled = client_gone()
 
     def steps(self, *, drafts: bool = False) -> Generator[tuple[int, Line] | Draft | None, None, None]:

@@ -1,14 +1,19 @@
 """Credentials."""
 
 import base64
+import itertools
 import re
+from contextlib import closing
 
 import pytest
 
+from sakura.api.app import create_app
 from sakura.api.auth import Credentials
+from sakura.api.library_switcher import Switcher
 from sakura.errors import SetupError
 from sakura.settings import Settings
 from tests.api.helpers import client
+from tests.support.scripted import Scripted, scripted_engine
 
 
 def basic(login):
@@ -37,6 +42,12 @@ def bearer(key):
         ({"api_key": "k"}, {"Authorization": "Bearer \xff"}, 401),
         ({"api_key": "a=b"}, bearer("a=b"), 200),
         ({"api_key": "密钥"}, bearer("密钥"), 200),
+        *[({"api_key": 'a, b,,"c,d"\n'}, bearer(key), 200) for key in ("a", "b", "c,d")],
+        *[({"api_key": 'a, b,,"c,d"\n'}, bearer(key), 401) for key in ("", "c", "ab")],
+        ({"api_key": "a,b"}, basic("anyone:b"), 200),
+        ({"api_key": "a,b"}, bearer("a,b"), 200),
+        ({"api_key": ","}, {}, 401),
+        ({"auth": "u:p,q"}, bearer("p"), 401),
         ({"auth": "u:p:q"}, basic("u:p:q"), 200),
         ({"auth": "用户:密码"}, basic("用户:密码"), 200),
         ({"auth": "u:p"}, bearer("p"), 200),
@@ -53,20 +64,21 @@ def test_each_form(options, headers, status):
     assert response.headers.get("WWW-Authenticate", "").startswith("Basic") is (status == 401)
 
 
-def test_every_route_needs_the_key_but_health_and_the_pages_files():
-    with client(api_key="k") as api:
-        app = api.application
-        rules = [(method, rule) for rule in app.url_map.iter_rules() for method in rule.methods]
-        opened = {
-            (method, rule)
-            for method, rule in [(method, rule.rule) for method, rule in rules]
-            if api.open(re.sub("<[^>]+>", "1", rule), method=method).status_code != 401
-        }
-        files = {rule.rule for _, rule in rules if not app.view_functions[rule.endpoint].__doc__}
-    assert len(rules) > 40
-    assert {rule for _, rule in opened} - files == {"/health", "/v1/health"}
-    assert {method for method, _ in opened} <= {"GET", "HEAD", "OPTIONS"}
-    assert not [rule for rule in files if rule.startswith(("/v1", "/api"))]
+@pytest.mark.parametrize("wrong", [{}, bearer("wrong")])
+def test_every_route_needs_the_key_but_health_and_the_pages_files(wrong):
+    settings = Settings(api_key="k")
+    with scripted_engine(Scripted()) as engine:
+        app = create_app(engine, settings, Credentials.choose(settings), Switcher(engine, settings))
+        with closing(app.extensions["jobs"]):
+            routes = {(method, rule.rule) for rule in app.url_map.iter_rules() for method in rule.methods}
+            opened = {
+                (method, rule)
+                for method, rule in routes
+                if app.test_client().open(re.sub("<[^>]+>", "1", rule), method=method, headers=wrong).status_code != 401
+            }
+    assert {("POST", "/"), ("POST", "/v1/library/install"), ("GET", "/metrics"), ("GET", "/openapi.json")} < routes
+    public = ("/health", "/v1/health", "/", "/web/<path:name>")
+    assert opened - {("OPTIONS", rule) for rule in public} == set(itertools.product(("GET", "HEAD"), public))
 
 
 def test_deeplx_sends_its_key_in_three_ways():

@@ -1,0 +1,83 @@
+"""Hold each route's body limit while waitress receives a request, and word waitress's own refusals as ours.
+
+waitress stores a whole body before the application sees any of it, and by itself knows only one limit for all routes.
+"""
+
+import json
+from functools import cached_property
+from typing import Any, cast
+
+from flask import Flask
+from waitress.adjustments import Adjustments
+from waitress.channel import HTTPChannel
+from waitress.parser import HTTPRequestParser, ParsingError
+from waitress.task import ErrorTask
+from werkzeug import Request
+from werkzeug.exceptions import HTTPException
+
+from sakura.api.bodies import MAX_BODY, limit_of
+from sakura.api.errors import error_body
+
+_OVERRUN = 32 * 1024 * 1024
+"""Bytes past a limit that are still received. Many clients read no answer until they have sent everything."""
+
+
+def with_limits(channel: type[HTTPChannel], app: Flask) -> type[HTTPChannel]:
+    """`channel`, for the routes of `app`."""
+    parser = type("Parser", (_Parser,), {"app": app})
+    return type(channel.__name__, (channel,), {"parser_class": parser, "error_task_class": _JsonError})
+
+
+class _Parser(HTTPRequestParser):
+    """Hands on too large a request without the rest of its body, for the application to refuse by its length."""
+
+    app: Flask
+    path: str
+    query: str
+
+    def __init__(self, adj: Adjustments) -> None:
+        super().__init__(adj)
+        self._headers = cast(dict[str, str], self.headers)
+
+    def parse_header(self, header_plus: bytes) -> None:
+        try:
+            super().parse_header(header_plus)
+            self.query.encode("latin-1").decode()  # As werkzeug will.
+        except ValueError:
+            raise ParsingError("Its address or its Content-Length cannot be read") from None
+
+    def received(self, data: bytes) -> int:
+        consumed = super().received(data)
+        size = max(self.content_length, self.body_bytes_received)
+        # A client that has asked whether to go on has sent nothing yet, and does wait for the answer.
+        if size <= MAX_BODY or size <= self._limit + (0 if self.expect_continue else _OVERRUN):
+            return consumed
+        self._headers |= {"CONTENT_LENGTH": str(size), "CONNECTION": "close"}
+        self.completed, self.expect_continue, self.error = True, False, None
+        return len(data)
+
+    @cached_property
+    def _limit(self) -> int:
+        """Only a client with the credentials gets the larger limit of a route that has one."""
+        headers = Request({f"HTTP_{name}": value for name, value in self._headers.items()})
+        if not self.app.extensions["credentials"].admit(headers):
+            return MAX_BODY
+        path = "/" + self.path.lstrip("/")
+        try:
+            endpoint, _ = self.app.url_map.bind("").match(path, str(self.command))
+        except HTTPException:
+            return MAX_BODY
+        return limit_of(self.app.view_functions[endpoint])
+
+
+class _JsonError(ErrorTask):
+    def execute(self) -> None:
+        error: Any = self.request.error
+        cause = f"{error.reason}: {error.body[:200].rstrip('.')}."
+        advice = " Send a long text in the body of a POST." if error.code == 431 else ""
+        body = json.dumps(error_body(error.code, error.reason.lower().replace(" ", "_"), cause + advice)).encode()
+        self.status = f"{error.code} {error.reason}"
+        self.response_headers.append(("Content-Type", "application/json"))
+        self.content_length = len(body)
+        self.set_close_on_finish()
+        self.write(body)
