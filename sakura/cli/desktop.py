@@ -3,7 +3,6 @@
 import logging
 import os
 import socket
-import sys
 import threading
 import webbrowser
 
@@ -12,6 +11,8 @@ import httpx
 from sakura.api.server import listen
 from sakura.errors import SetupError
 from sakura.settings import Settings
+from sakura.utils.children import restore_library_path
+from sakura.utils.network import http_url
 
 log = logging.getLogger(__name__)
 
@@ -38,8 +39,7 @@ def listen_or_find(settings: Settings) -> socket.socket | str:
 
 
 def page_url(host: str, port: int) -> str:
-    host = _EVERY_ADDRESS.get(host, host)
-    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+    return f"{http_url(_EVERY_ADDRESS.get(host, host), port)}/"
 
 
 def open_page(url: str) -> threading.Thread:
@@ -49,8 +49,7 @@ def open_page(url: str) -> threading.Thread:
         if not webbrowser.open(url):
             log.warning("No browser could be started. Open %s in one.", url)
 
-    if getattr(sys, "frozen", False):  # The packager points this at libraries that suit no other program.
-        os.environ["LD_LIBRARY_PATH"] = os.environ.get("LD_LIBRARY_PATH_ORIG", "")
+    restore_library_path(os.environ)  # `webbrowser` takes no environment.
     log.info("The page is at %s", url)
     thread = threading.Thread(target=show, name="browser", daemon=True)
     thread.start()

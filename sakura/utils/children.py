@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,13 +19,18 @@ _LAST_LINES = 20
 _LOOK_EVERY = 0.1
 
 
-def launch_options(variables: Mapping[str, str] | None = None) -> dict[str, Any]:
-    """For `subprocess`: output as text on one pipe, and a group of its own, so that Ctrl-C reaches only us."""
-    environment = dict(os.environ)
-    if getattr(sys, "frozen", False):  # The packager points this at libraries that suit no other program.
+def restore_library_path(environment: MutableMapping[str, str]) -> None:
+    """The packager of the binary points LD_LIBRARY_PATH at libraries that suit no other program."""
+    if getattr(sys, "frozen", False):
         environment.pop("LD_LIBRARY_PATH", None)
         if original := environment.get("LD_LIBRARY_PATH_ORIG"):
             environment["LD_LIBRARY_PATH"] = original
+
+
+def launch_options(variables: Mapping[str, str] | None = None) -> dict[str, Any]:
+    """For `subprocess`: output as text on one pipe, and a group of its own, so that Ctrl-C reaches only us."""
+    environment = dict(os.environ)
+    restore_library_path(environment)
     options: dict[str, Any] = {
         "env": environment | dict(variables or {}),
         "stdin": subprocess.DEVNULL,

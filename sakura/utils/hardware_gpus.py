@@ -9,6 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from sakura.utils.children import launch_options
+
 _MIB = 2**20
 _DRM = Path("/sys/class/drm")
 _PCI_VENDORS = {"1002": "amd", "8086": "intel"}
@@ -123,14 +125,7 @@ def _line(path: Path) -> str:
 
 def _output(*command: str) -> str:
     try:
-        return subprocess.run(
-            command,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=15,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        ).stdout.strip()
+        options = launch_options() | {"stderr": subprocess.DEVNULL}
+        return str(subprocess.run(command, timeout=15, **options).stdout).strip()
     except (OSError, subprocess.SubprocessError):
         return ""

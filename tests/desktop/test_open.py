@@ -1,5 +1,6 @@
 """`serve --open`, which is what the binary does when it is double-clicked."""
 
+import os
 import socket
 import sys
 from contextlib import closing
@@ -32,3 +33,15 @@ def test_another_programs_port_is_passed_over_unless_the_user_chose_it(monkeypat
         by_default = Settings.model_construct(set(), listen=f"127.0.0.1:{port}")
         with closing(desktop.listen_or_find(by_default)) as listener:
             assert port < listener.getsockname()[1] < port + 10
+
+
+@pytest.mark.parametrize("original", [None, "/opt/lib"])
+def test_the_binarys_own_libraries_are_kept_from_the_browser(monkeypatch, original):
+    seen = []
+    monkeypatch.setattr(sys, "frozen", True, raising=False)
+    monkeypatch.setattr(
+        os, "environ", {"LD_LIBRARY_PATH": "/bundle"} | ({"LD_LIBRARY_PATH_ORIG": original} if original else {})
+    )
+    monkeypatch.setattr(desktop.webbrowser, "open", lambda url: seen.append(os.environ.get("LD_LIBRARY_PATH")) or True)
+    desktop.open_page("the page").join()
+    assert seen == [original]
