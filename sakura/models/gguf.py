@@ -2,7 +2,6 @@
 
 import logging
 import math
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,10 +12,10 @@ from sakura.models.gguf_header import Header, read_header
 from sakura.models.identify import choose_profile
 from sakura.models.identity import Model, quant_in_name
 from sakura.models.prompts import ChatTemplate
+from sakura.models.split import first_part, part_names, unsplit
 
 log = logging.getLogger(__name__)
 
-_PART = re.compile(r"-(\d{5})-of-(\d{5})$")
 _VOCAB_TYPES = {"llama": 1, "gpt2": 2, "bert": 3, "t5": 4, "rwkv": 5, "plamo2": 6}
 _SHAPE = {
     "num_hidden_layers": "block_count",
@@ -45,7 +44,7 @@ def read_gguf(source: str | Path, requested_version: str | None, problems: list[
     """Identify a GGUF file, or the only one in a folder. What contradicts --model_version is added to `problems`."""
     path = _locate(source)
     header = read_parts(path)
-    name = _PART.sub("", path.stem) if is_gguf(path.name) else path.name
+    name = Path(unsplit(path.name)).stem if is_gguf(path.name) else path.name
     config = shape(header.values)
     if not {"num_hidden_layers", "hidden_size", "num_attention_heads", "vocab_size"} <= config.keys():
         raise SetupError(f"{path} is a GGUF file, but not of a language model. Check --model_name_or_path.")
@@ -68,12 +67,11 @@ def read_gguf(source: str | Path, requested_version: str | None, problems: list[
 def read_parts(path: Path) -> Header:
     """A file's header; for the first part of a split model, with the tensors of every part."""
     header = read_header(path)
-    if part := _PART.search(path.stem):
-        for number in range(2, int(part[2]) + 1):
-            other = path.with_stem(f"{path.stem[: part.start()]}-{number:05}-of-{part[2]}")
-            if not other.is_file():
-                raise SetupError(f"{other.name} is missing. Put all {int(part[2])} parts of the model in one folder.")
-            header.tensors.update(read_header(other).tensors)
+    names = part_names(path.name)
+    for other in map(path.with_name, names[1:]):
+        if not other.is_file():
+            raise SetupError(f"{other.name} is missing. Put all {len(names)} parts of the model in one folder.")
+        header.tensors.update(read_header(other).tensors)
     return header
 
 
@@ -122,7 +120,7 @@ def _locate(source: str | Path) -> Path:
 
 
 def _first_part(path: Path) -> Path:
-    return path.with_stem(_PART.sub(r"-00001-of-\2", path.stem))
+    return path.with_name(first_part(path.name))
 
 
 def _template(path: Path, header: Header) -> ChatTemplate | None:

@@ -10,13 +10,13 @@ from urllib.parse import urlsplit
 
 from sakura.errors import SakuraError, SetupError
 from sakura.models.releases import Release
+from sakura.models.split import part_names
 
 PUBLIC_MIRROR = "https://hf-mirror.com"
 
 _PART = r"[^\W_][\w.+ -]*(?<![. ])"
 """One step of a path that is safe to store under, on Windows too."""
 _NAME = re.compile(rf"({_PART}/{_PART})(?:/((?:{_PART}/)*{_PART}))?")
-_SPLIT = re.compile(r"-\d{5}-of-(\d{5})(?=\.gguf$)", re.IGNORECASE)
 _CHECKPOINT = (".json", ".safetensors", ".txt", ".model", ".tiktoken", ".jinja", ".py")
 
 
@@ -79,7 +79,8 @@ class HubFile:
 def look_up(source: Source) -> list[HubFile]:
     """Its files, with the one that makes it a model last, so that an unfinished download is never taken for one."""
     with _explained(source):
-        return [_describe(source, name) for name in (_parts(source.file) if source.file else _checkpoint(source))]
+        names = part_names(source.file)[::-1] if source.file else _checkpoint(source)
+        return [_describe(source, name) for name in names]
 
 
 def failure(source: Source, cause: str) -> DownloadFailed:
@@ -112,12 +113,6 @@ def _describe(source: Source, name: str) -> HubFile:
     # The hub's own tag of a large file is its digest. A plain proxy passes on a storage server's, and no commit.
     is_digest = found.commit_hash and re.fullmatch("[0-9a-f]{64}", found.etag)
     return HubFile(name, url, build_hf_headers(token=token), found.size, found.etag, found.etag if is_digest else None)
-
-
-def _parts(file: str) -> list[str]:
-    split = _SPLIT.search(file)
-    numbers = range(int(split[1]), 0, -1) if split else ()
-    return [_SPLIT.sub(rf"-{number:05}-of-\1", file) for number in numbers] or [file]
 
 
 def _checkpoint(source: Source) -> list[str]:

@@ -13,9 +13,9 @@ from sakura.models.download import PARTIAL, Report, download
 from sakura.models.gguf import read_parts
 from sakura.models.hub import DownloadFailed, Source, look_up
 from sakura.models.releases import Release, find_releases, release_of_file
+from sakura.models.split import first_part
 
 _LAST_USED = ".last-used"
-_SPLIT = re.compile(r"-(\d{5})-of-\d{5}(?=\.gguf$)", re.IGNORECASE)
 _WEIGHTS = (".safetensors", ".bin")
 
 
@@ -50,7 +50,8 @@ class Library:
     def find(self, name: str) -> Stored | None:
         """Names are only compared with those listed, so none can lead out of the folders."""
         models = self.stored()
-        names = [name, *(release.name for release in find_releases(name) if len(find_releases(name)) == 1)]
+        releases = find_releases(name)
+        names = [name, releases[0].name] if len(releases) == 1 else [name]
         exact = (model for wanted in names for model in models if model.name == wanted)
         loose = [model for model in models if _spelling(model.name) == _spelling(name)]
         return next(exact, loose[0] if len(loose) == 1 else None)
@@ -143,8 +144,7 @@ def _scan(root: Path, ours: bool) -> Iterator[Stored]:
         for name in sorted(name for name in names if not name.startswith(".")):
             final = found[1] if (found := PARTIAL.fullmatch(name)) else name
             if final.lower().endswith(".gguf"):
-                first = _SPLIT.sub(lambda part: part[0].replace(part[1], "00001", 1), final)
-                groups.setdefault(folder / first, []).append(folder / name)
+                groups.setdefault(folder / first_part(final), []).append(folder / name)
             elif folder != root or not ours:
                 groups.setdefault(folder, []).append(folder / name)
         for path, files in groups.items():
