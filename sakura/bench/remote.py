@@ -32,6 +32,8 @@ class RemoteModel:
         self._root = parts.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/v1")
         self.url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{self._root}"
         self._headers = {"Content-Type": "application/json"}
+        if parts.username and key:
+            raise SetupError("The address has a login, and --key is set too. Keep one of them.")
         if parts.username:
             login = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
             self._headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"

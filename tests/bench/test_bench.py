@@ -22,7 +22,7 @@ QUICK = ["--seconds", "1", "--characters", "40"]
 @pytest.fixture(autouse=True)
 def _own_process_state(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("sakura.utils.logs.configure", lambda level: None)
+    monkeypatch.setattr("sakura.utils.logs.configure", lambda *_: None)
     monkeypatch.setattr(signal, "signal", lambda *_: None)
 
 
@@ -84,7 +84,12 @@ def test_the_users_own_set_up_is_measured(capsys):
 
 @pytest.mark.parametrize(
     ("words", "status", "said"),
-    [(["--streams", "0"], 2, "--streams"), (["ftp://x"], 2, "address"), (["--key", "k"], 2, "URL")],
+    [
+        (["--streams", "0"], 2, "--streams"),
+        (["ftp://x"], 2, "address"),
+        (["--key", "k"], 2, "URL"),
+        (["u:p@127.0.0.1:0", "--key", "k"], 2, "Keep one"),
+    ],
 )
 def test_bad_arguments(capsys, words, status, said):
     assert main(["bench", *words]) == status
