@@ -60,16 +60,17 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
     if not proposals:
         print(f"No new name occurs {arguments.min_count} times or more, so {output} is not written.")
         return 1 if problems else 0
-    if present(output) != old:  # The user may have gone on editing while the model loaded.
-        entries = read_glossary(output, settings.glossary_encoding, keep_empty=True)
-        proposals = [proposal for proposal in proposals if proposal.source not in {term.source for term in entries}]
+    if (now := present(output)) != old:  # The user may have gone on editing while the model loaded.
+        entries = read_glossary(output, settings.glossary_encoding, keep_empty=True) if now else []
+        known = {term.source for term in entries}
+        proposals = [proposal for proposal in proposals if proposal.source not in known]
     terms = [*entries, *(Term(proposal.source, proposal.target) for proposal in proposals)]
     rows = [found.get(term.source) or Proposal(term.source, 0, "", "") for term in terms]
     extra: dict[str, list[str | int]] = {
         "count": [row.count or "" for row in rows],
         "sample": [row.sample for row in rows],
     }
-    write_atomically(output, write_glossary(terms, output.name, extra), keep_copy=bool(old))
+    write_atomically(output, write_glossary(terms, output.name, extra), keep_copy=bool(now))
     for proposal in proposals:
         print(proposal.count, proposal.source, proposal.target, proposal.sample, sep="\t")
     print(f"Names added to {output}: {len(proposals)} of {len(new)} found. Review them, then use --glossary {output}")
