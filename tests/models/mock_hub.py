@@ -42,10 +42,13 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         hub, path = self.server.hub, unquote(urlsplit(self.path).path)
         if path.startswith("/storage/"):
-            return self.transfer(hub, next(data for data in hub.files.values() if sha256(data) in path))
+            data = next((data for data in hub.files.values() if sha256(data) in path), None)
+            return self.answer(404, {}) if data is None else self.transfer(hub, data)
         hub.requests.append((path, self.headers.get("Authorization")))
         listing = re.fullmatch(r"/api/models/([^/]+/[^/]+)(?:/revision/(.+))?", path)
         found = listing or re.fullmatch(r"/([^/]+/[^/]+)/resolve/([^/]+)/(.+)", path)
+        if found is None:
+            return self.answer(404, {})
         repository, revision = found[1], found[2] or "main"
         if hub.token and self.headers.get("Authorization") != f"Bearer {hub.token}":
             return self.answer(401, {"X-Error-Code": "GatedRepo"})

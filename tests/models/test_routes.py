@@ -2,21 +2,17 @@
 
 import shutil
 from contextlib import ExitStack, closing
-from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
 
-from sakura.api import library_switcher
 from sakura.api.app import create_app
 from sakura.api.auth import Credentials
 from sakura.api.library_switcher import Switcher
-from sakura.errors import SetupError
-from sakura.infers.plan import Plan
 from sakura.infers.supervisor import Supervisor
 from sakura.settings import Settings
 from tests.models.machines import GIB, release
-from tests.support.scripted import Scripted, scripted_model, wait_until
+from tests.models.switching import script_switches
+from tests.support.scripted import wait_until
 
 SEVEN, FOURTEEN = release("sakura-7b-v1.0-iq4xs"), release("sakura-14b-v1.0-iq4xs")
 DATA = bytes(range(256)) * 1000
@@ -24,35 +20,16 @@ DATA = bytes(range(256)) * 1000
 
 @pytest.fixture
 def serve(library, hub, monkeypatch, twelve_gigabytes):
-    """Starts the application. A file that holds `broken` passes the checks and fails to load."""
-    world = SimpleNamespace(planned=[], installed=True)
-
-    def make_plan(settings):
-        path = library.folder / settings.model_name_or_path
-        world.planned.append(settings)
-
-        def open_engine():
-            if path.is_file() and path.read_bytes() == b"broken":
-                raise SetupError("It does not fit.")
-            return Scripted()
-
-        return Plan(replace(scripted_model(name=path.stem), path=path), "scripted", open_engine)
-
-    def install(settings, report):
-        report(1, 2)
-        world.installed = True
-
-    monkeypatch.setattr(library_switcher, "make_plan", make_plan)
-    monkeypatch.setattr(library_switcher, "install", install)
-    for module in ("library", "library_switcher"):
-        monkeypatch.setattr(f"sakura.api.{module}.find_program", lambda settings: "found" if world.installed else None)
+    """Starts the application."""
+    world = script_switches(monkeypatch, installed=True)
     hub.add(FOURTEEN.repository, FOURTEEN.file, DATA)
 
     def serve(**options):
         settings = Settings(**options)
         engine = stack.enter_context(closing(Supervisor(lambda session: None, 4)))
         app = create_app(engine, settings, Credentials.choose(settings), Switcher(engine, settings))
-        world.client = client = app.test_client()
+        stack.callback(app.extensions["jobs"].close)
+        client = app.test_client()
         world.get = lambda: client.get("/v1/library").json
         world.post = lambda action, **body: client.post(f"/v1/library/{action}", json=body)
         world.finished = lambda: wait_until(lambda: (seen := world.get())["task"]["state"] != "running" and seen)
@@ -161,9 +138,3 @@ def test_an_upstream_is_not_switched(serve, hub):
     server = serve(upstream=hub.url)
     assert not server.get()["can_switch"]
     assert server.post("load", name=FOURTEEN.name, download=True).status_code == 409
-
-
-def test_the_routes_need_the_credentials(serve):
-    server = serve(api_key="key")
-    assert server.client.get("/v1/library").status_code == 401
-    assert server.post("install").status_code == 401

@@ -1,18 +1,14 @@
 """The Model view, with real downloads from a hub on loopback. Only the engine's start is scripted."""
 
 import re
-from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-from sakura.api import library_switcher
-from sakura.infers.plan import Plan
 from tests.jobs.helpers import book, chinese, model, translating
 from tests.models.conftest import hub, library, twelve_gigabytes  # noqa: F401
 from tests.models.machines import release
-from tests.support.scripted import scripted_model
+from tests.models.switching import script_switches
 from tests.web.actions import button, go
 
 pytestmark = [pytest.mark.program, pytest.mark.usefixtures("twelve_gigabytes")]
@@ -21,29 +17,18 @@ ADVISED = release("sakura-14b-v1.0-iq4xs")
 
 
 @pytest.fixture(autouse=True)
-def installs(monkeypatch):
-    """Notes each installation of llama.cpp, which is missing at first."""
-    installs = []
-
-    def make_plan(settings):
-        path = Path(settings.model_name_or_path)
-        return Plan(replace(scripted_model(name=path.stem), path=path), "scripted", model)
-
-    monkeypatch.setattr(library_switcher, "make_plan", make_plan)
-    monkeypatch.setattr(library_switcher, "install", lambda settings, report: installs.append("llama.cpp"))
-    for module in ("library", "library_switcher"):
-        monkeypatch.setattr(f"sakura.api.{module}.find_program", lambda settings: "found" if installs else None)
-    return installs
+def llamacpp(monkeypatch):
+    return script_switches(monkeypatch, installed=False)
 
 
-def test_the_first_run_leads_through_a_failure_and_a_pause_to_a_model(serve, visit, hub, installs):  # noqa: F811
+def test_the_first_run_leads_through_a_failure_and_a_pause_to_a_model(serve, visit, hub, llamacpp):  # noqa: F811
     page = visit(serve())
     welcome = page.locator(".welcome")
     for fact in ("RTX 12", ADVISED.name, "fits wholly", "CC BY-NC-SA 4.0", "llama.cpp"):
         expect(welcome).to_contain_text(fact)
     go(page, "Library")
     page.get_by_role("link", name="Open Model").click()
-    assert hub.requests == [] and installs == []
+    assert hub.requests == [] and not llamacpp.installed
 
     button(page, "Download and start (7.6 GB)").click()
     expect(page.get_by_role("alert")).to_contain_text("The download failed")
@@ -60,11 +45,11 @@ def test_the_first_run_leads_through_a_failure_and_a_pause_to_a_model(serve, vis
     go(page, "Translate")
     button(page, "Try a sample").click()
     expect(page.locator(".target").last).to_have_text(chinese("彼女はそう言って、少しだけ笑った。"))
-    assert installs == ["llama.cpp"] and hub.transfers[-1][0] >= 4 << 20
+    assert llamacpp.installed and hub.transfers[-1][0] >= 4 << 20
 
 
-def test_a_model_in_the_folder_is_switched_to_and_another_deleted(site, visit, console, library, installs):  # noqa: F811
-    installs.append("llama.cpp")
+def test_a_model_in_the_folder_is_switched_to_and_another_deleted(site, visit, console, library, llamacpp):  # noqa: F811
+    llamacpp.installed = True
     for name in ("mine.gguf", "old.gguf"):
         (library.folder / name).write_bytes(b"weights")
     page = visit(site, "model")

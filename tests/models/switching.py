@@ -1,0 +1,40 @@
+"""Model switches with real downloads from the mock hub. Installing llama.cpp and starting an engine are scripted."""
+
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+from sakura.api import library, library_switcher
+from sakura.errors import SetupError
+from sakura.infers.plan import Plan
+from tests.jobs.helpers import model
+from tests.support.scripted import scripted_model
+
+
+def script_switches(monkeypatch, installed):
+    """Notes the settings that are `planned`, and whether llama.cpp is `installed`.
+
+    A file that holds `broken` passes the checks and fails to load.
+    """
+    world = SimpleNamespace(planned=[], installed=installed)
+
+    def make_plan(settings):
+        path = Path(settings.model_name_or_path)
+        world.planned.append(settings)
+
+        def open_engine():
+            if path.is_file() and path.read_bytes() == b"broken":
+                raise SetupError("It does not fit.")
+            return model()
+
+        return Plan(replace(scripted_model(name=path.stem), path=path), "scripted", open_engine)
+
+    def install(settings, report):
+        report(1, 2)
+        world.installed = True
+
+    monkeypatch.setattr(library_switcher, "make_plan", make_plan)
+    monkeypatch.setattr(library_switcher, "install", install)
+    for module in (library, library_switcher):
+        monkeypatch.setattr(module, "find_program", lambda settings: "found" if world.installed else None)
+    return world
