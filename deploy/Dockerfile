@@ -20,6 +20,7 @@ ENV IMAGE_PACKAGES=python3-venv
 # vLLM compiles kernels as it starts. Its makers' image has what that takes: gcc, Python's headers and nvcc.
 FROM ${VLLM_IMAGE} AS vllm
 ENV SAKURA_VLLM=true
+# Not with the extra `vllm`: runpod needs a newer FastAPI than vLLM allows. pip complains, but vLLM serves no HTTP here.
 ENV IMAGE_EXTRAS="[runpod]"
 
 # hadolint ignore=DL3006
