@@ -34,14 +34,22 @@ class Inline(Generic[T]):
     With `timed`, the marks time each syllable. They get no codes, and the translation is dealt out between them.
     """
 
-    def __init__(self, tokens: Iterable[str | Mark[T]], timed: bool = False) -> None:
+    def __init__(self, tokens: list[str | Mark[T]], timed: bool = False) -> None:
+        self.head: list[str | Mark[T]]
+        self.tail: list[str | Mark[T]]
+        self.hidden: list[Mark[T]] = []
+        self._timed: list[str | Mark[T]] | None = None
+        self._codes: dict[str, list[Mark[T]]] = {}
+        if Mark not in map(type, tokens):  # Most paragraphs, and much quicker.
+            before, self.plain, after = trim("".join(map(str, tokens)))
+            self.head, self.text, self.tail = [before], self.plain, [after]
+            return
         self.head, core, self.tail = _peel(_joined(tokens))
         self.hidden = [token for token in core if isinstance(token, Mark) and token.hidden]
         if self.hidden:
             head, core, tail = _peel(_joined(token for token in core if isinstance(token, str) or not token.hidden))
             self.head, self.tail = self.head + head, tail + self.tail
         self._timed = core if timed else None
-        self._codes: dict[str, list[Mark[T]]] = {}
         self.plain = "".join(token for token in core if isinstance(token, str))
         self.text = self.plain if timed or len(core) < 2 else "".join(self._number(core))
 
@@ -173,9 +181,6 @@ def _is_edge(token: str | Mark[T]) -> bool:
 
 def _peel(tokens: list[str | Mark[T]]) -> tuple[list[str | Mark[T]], list[str | Mark[T]], list[str | Mark[T]]]:
     """Split off the white space, the atoms and the wrapping pairs at both ends."""
-    if len(tokens) == 1 and isinstance(tokens[0], str) and not tokens[0].isspace():  # Most paragraphs.
-        before, text, after = trim(tokens[0])
-        return [before], [text], [after]
     partners = _partners(tokens)
     start, end = 0, len(tokens)
     while start < end:

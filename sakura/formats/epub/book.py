@@ -4,6 +4,7 @@ import logging
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from sakura.formats.base import Document, Kind, Segment, Source
@@ -74,24 +75,14 @@ class Epub(Document):
         return contents_runs(root) if xml.local_name(root) == "ncx" else page_runs(root)
 
     def _find(self, member: str) -> Iterator[_Found]:
-        paragraphs = 0
+        page, paragraphs = posixpath.basename(member), 0
         for run in self._runs(member, self._package.parse(member)):
             inline = run.inline
-            kind: Kind = "heading"
-            if Within.TITLE in run.within:
-                kind, rank = "title", 0
-            elif Within.HEADING in run.within:
-                rank = 1
-            elif Within.LABEL in run.within:
-                rank = 2
-            else:
-                kind, rank = "text", 3
-            if xml.local_name(run.parent) in ("title", "description"):
-                place = xml.local_name(run.parent)
-            else:
+            kind, rank = _standing(run.within)
+            if (place := xml.local_name(run.parent)) not in ("title", "description"):
                 paragraphs += 1
                 place = f"paragraph {paragraphs}"
-            segment = Segment(inline.text, f"{posixpath.basename(member)}, {place}", kind)
+            segment = Segment(inline.text, f"{page}, {place}", kind)
             # A paragraph that is all one link is an entry of a printed contents page.
             linked = any(not isinstance(token, str) and token.link and token.role == "open" for token in inline.head)
             key = "".join(inline.plain.split()) if kind != "text" or linked else ""
@@ -129,6 +120,16 @@ class Epub(Document):
                     layout.prefer_horizontal_design(root)
             changed[member] = xml.serialize(root)
         return changed
+
+
+@cache
+def _standing(within: Within) -> tuple[Kind, int]:
+    """A run's kind and rank."""
+    if Within.TITLE in within:
+        return "title", 0
+    if Within.HEADING in within:
+        return "heading", 1
+    return ("heading", 2) if Within.LABEL in within else ("text", 3)
 
 
 def _stand_in(item: _Found, originals: dict[str, _Found]) -> _Found:

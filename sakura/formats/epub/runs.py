@@ -80,42 +80,45 @@ def _runs(parent: Element, within: Within) -> Iterator[Run]:
         within |= Within.LABEL
     elif name == "option":
         within |= Within.PLAIN
-    previous, nodes = None, []
+    text, previous, nodes = parent.text, None, []
     for child in parent:
         if _is_inline(child, within):
             nodes.append(child)
-        else:
-            yield from _run(parent, previous, nodes, within)
-            if child.get("translate") != "no":
-                yield from _runs(child, within)
-            previous, nodes = child, []
-    yield from _run(parent, previous, nodes, within)
+            continue
+        if run := _run(parent, previous, text, nodes, within):
+            yield run
+        if child.get("translate") != "no":
+            yield from _runs(child, within)
+        text, previous, nodes = child.tail, child, []
+    if run := _run(parent, previous, text, nodes, within):
+        yield run
 
 
 def _is_inline(element: Element, within: Within) -> bool:
     name = local_name(element)
+    if name in _INLINE:
+        return not len(element) or all(_is_inline(child, within) for child in element)
     if name == "br":
-        return bool(within & (Within.HEADING | Within.LABEL))
-    if name in _OPAQUE or name in _READINGS:
-        return True
-    return name in _INLINE and all(_is_inline(child, within) for child in element)
+        return Within.HEADING in within or Within.LABEL in within
+    return name in _OPAQUE or name in _READINGS
 
 
-def _run(parent: Element, previous: Element | None, nodes: list[Element], within: Within) -> Iterator[Run]:
-    text = (parent.text if previous is None else previous.tail) or ""
-    if nodes or translatable(text):
-        reader = _Reader(within)
-        reader.read(text, nodes)
-        inline = Inline(reader.tokens)
-        if translatable(inline.plain):
-            yield Run(parent, previous, nodes, within, inline, reader.anchors)
+def _run(
+    parent: Element, previous: Element | None, text: str | None, nodes: list[Element], within: Within
+) -> Run | None:
+    if not nodes and (not text or text.isspace()):
+        return None
+    reader = _Reader(within)
+    reader.read(text, nodes)
+    inline = Inline(reader.tokens)
+    return Run(parent, previous, nodes, within, inline, reader.anchors) if translatable(inline.plain) else None
 
 
 class _Reader:
     def __init__(self, within: Within) -> None:
         self.tokens: list[str | Mark[Element]] = []
         self.anchors: list[str] = []
-        self._keeps_breaks = Within.PRE in within
+        self._within = within
 
     def read(self, text: str | None, nodes: list[Element]) -> None:
         self._text(text)
@@ -124,7 +127,7 @@ class _Reader:
             self._text(node.tail)
 
     def _text(self, text: str | None) -> None:
-        if text and not self._keeps_breaks and ("\n" in text or "\r" in text):
+        if text and ("\n" in text or "\r" in text) and Within.PRE not in self._within:
             text = _SOURCE_BREAK.sub(_unwrap, text)
         if text:
             self.tokens.append(text)
@@ -132,7 +135,8 @@ class _Reader:
     def _element(self, element: Element) -> None:
         name = local_name(element)
         if name in _READINGS:
-            self.anchors += [key for part in element.iter("*") if (key := part.get("id"))]
+            parts = element.iter("*") if len(element) else [element]
+            self.anchors += [key for part in parts if (key := part.get("id"))]
         elif name in _RUBY:
             self.anchors += filter(None, [element.get("id")])
             self.read(element.text, list(element))

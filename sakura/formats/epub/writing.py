@@ -25,8 +25,10 @@ def write_run(run: Run, translation: str, bilingual: bool, language: str) -> Non
         translation = inline.text  # A title or an entry of the contents must not be empty.
     if bilingual and translation == inline.text:
         return
-    for element in (run.parent, *run.parent.iterancestors()):
+    element: Element | None = run.parent
+    while element is not None:
         relabel(element, language)
+        element = element.getparent()
     if label:
         translation = one_line(f"{inline.plain} / {translation}" if bilingual else translation)
     elif bilingual:

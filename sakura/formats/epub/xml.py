@@ -30,7 +30,7 @@ def parse(data: bytes, name: str) -> Element:
     try:
         root = etree.fromstring(_REFERENCE.sub(_reference, text).encode(errors="replace"), parser)
     except etree.XMLSyntaxError as error:
-        if "depth" in error.msg:
+        if "Excessive depth" in error.msg:
             raise too_deep(name) from None
         raise FileError(f"{name} is not well-formed XML: {error.msg}. Repair the book in Sigil or Calibre.") from None
     if root.xpath(_TOO_DEEP):

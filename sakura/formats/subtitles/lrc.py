@@ -23,7 +23,7 @@ class Lrc(Subtitles):
 
     def _read(self, cue: str) -> Inline[str]:
         pieces = enumerate(self._WORD_TIME.split(cue))
-        return Inline((Mark("atom", piece) if index % 2 else piece for index, piece in pieces), timed=True)
+        return Inline([Mark("atom", piece) if index % 2 else piece for index, piece in pieces], timed=True)
 
     def _write(self, index: int, original: str, translation: str, bilingual: bool) -> str:
         inline = self._read(original)
