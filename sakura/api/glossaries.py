@@ -47,7 +47,7 @@ class NewGlossary(Strict):
 class GlossaryChange(Strict):
     name: Name | None = None
     terms: Entries | None = Field(None, description="These in place of all that it has.")
-    remove: set[str] = Field(set(), max_length=MAX_TERMS, fail_fast=True, description="Sources of entries to take out.")
+    remove: list[str] = Field([], max_length=MAX_TERMS, fail_fast=True, description="Sources of entries to take out.")
     put: Entries = Field([], description="Entries to add, or to replace those with the same source.")
     add: Entries = Field([], description="Entries to add, never replacing one that has a target.")
 
@@ -106,7 +106,8 @@ def routes(desk: Desk) -> Blueprint:
         with store.writing() as db:
             glossaries.rename(db, glossary, body.name or glossaries.get(db, glossary).name)
             terms = glossaries.terms(db, glossary) if body.terms is None else [entry.term for entry in body.terms]
-            terms = [term for term in terms if term.source not in body.remove] + [entry.term for entry in body.put]
+            removed = set(body.remove)
+            terms = [term for term in terms if term.source not in removed] + [entry.term for entry in body.put]
             terms = glossaries.merged(terms, [entry.term for entry in body.add], overwrite=False)
             _set_terms(db, glossary, terms)
             return _whole(db, glossary)

@@ -72,12 +72,12 @@ class _Parser(HTTPRequestParser):
 
 class _JsonError(ErrorTask):
     def execute(self) -> None:
-        error: Any = self.request.error
+        error = cast(Any, self.request).error
         cause = f"{error.reason}: {error.body[:200].rstrip('.')}."
         advice = " Send a long text in the body of a POST." if error.code == 431 else ""
         body = json.dumps(error_body(error.code, error.reason.lower().replace(" ", "_"), cause + advice)).encode()
         self.status = f"{error.code} {error.reason}"
-        self.response_headers.append(("Content-Type", "application/json"))
+        self.response_headers = [("Content-Type", "application/json")]
         self.content_length = len(body)
         self.set_close_on_finish()
         self.write(body)

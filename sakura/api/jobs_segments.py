@@ -35,7 +35,7 @@ class Replacement(Strict):
     find: str = Field(min_length=1, description="Plain text, not a pattern.")
     replace: str = Field(max_length=1000)
     apply: bool = Field(False, description="Make the changes, as edits. Without it, they are only shown.")
-    skip: set[int] = Field(set(), fail_fast=True, description="Indexes of segments to leave alone.")
+    skip: list[int] = Field([], fail_fast=True, description="Indexes of segments to leave alone.")
 
 
 def routes(desk: Desk) -> Blueprint:
@@ -78,7 +78,8 @@ def routes(desk: Desk) -> Blueprint:
             if count * (len(body.replace) - len(body.find)) > _MOST_GROWTH:
                 raise BadRequest(f"That would add more than {_MOST_GROWTH:,} characters. Check both texts.", "replace")
             found = segments.replacements(db, job, body.find, body.replace)
-            changes = [change for change in found if change.index not in body.skip]
+            skipped = set(body.skip)
+            changes = [change for change in found if change.index not in skipped]
             if body.apply:
                 segments.set_edits(db, job, {change.index: change.after for change in changes})
         return {"total": len(changes), "applied": body.apply, "data": changes[:_PAGE]}

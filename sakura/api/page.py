@@ -6,6 +6,7 @@ from flask import Blueprint, Response, request, send_from_directory
 from werkzeug.exceptions import NotFound
 
 from sakura.api.auth import public
+from sakura.api.openapi import answers
 
 _FOLDER = Path(__file__).parents[1] / "web"
 
@@ -41,7 +42,13 @@ _HEADERS = {
 def routes() -> Blueprint:
     blueprint = Blueprint("page", __name__)
 
-    @blueprint.get("/", defaults={"name": "index.html"}, endpoint="index")
+    @blueprint.get("/")
+    @public
+    @answers(200, "text/html")
+    def index() -> Response:
+        """Get the page."""
+        return file("index.html")
+
     @blueprint.get("/web/<path:name>")
     @public
     def file(name: str) -> Response:

@@ -30,6 +30,8 @@ def _at_most(items: int) -> Any:
 
 
 _Stops = Annotated[list[Annotated[str, Field(max_length=256)]], _at_most(64)]
+_Prompt = Annotated[str, Field(min_length=1)]
+_Prompts = Annotated[list[_Prompt], Field(min_length=1), _at_most(MAX_CHOICES)]
 
 
 class TuningFields(BaseModel):
@@ -211,12 +213,7 @@ class ChatRequest(OpenAiFields):
 
 
 class CompletionRequest(OpenAiFields):
-    prompt: Annotated[
-        list[Annotated[str, Field(min_length=1)]],
-        Field(min_length=1),
-        _at_most(MAX_CHOICES),
-        BeforeValidator(_listed, str | list[str]),
-    ]
+    prompt: Annotated[_Prompts, BeforeValidator(_listed, _Prompt | _Prompts)]
     logprobs: int | None = Field(None, ge=0, le=MAX_LOGPROBS)
 
     @model_validator(mode="after")

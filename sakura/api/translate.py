@@ -21,13 +21,18 @@ from sakura.types import Term
 _MAX_BODY = 32 * 1024 * 1024
 """About ten million characters: a hundred books."""
 
+_Filled = Annotated[Cell, Field(min_length=1)]
+
 
 class GlossaryEntry(Strict):
     """`src`, `dst` and `info`, as client tools name the fields, work too."""
 
-    source: Cell = Field(min_length=1)
-    target: Cell = Field(min_length=1, description="It may list alternatives, separated by /.")
+    source: _Filled
+    target: _Filled = Field(description="It may list alternatives, separated by /.")
     note: Cell | None = None
+
+
+_Entries = Annotated[list[GlossaryEntry], Field(max_length=MAX_TERMS, fail_fast=True)]
 
 
 def _entries(value: Any) -> Any:
@@ -45,10 +50,9 @@ class TranslateRequest(TuningFields):
     model_config = ConfigDict(extra="forbid")
 
     text: str | Texts = Field(description="A text is translated line by line, and a list item by item.")
-    glossary: Annotated[
-        Annotated[list[GlossaryEntry], Field(fail_fast=True)] | None,
-        BeforeValidator(_entries, list[GlossaryEntry] | dict[str, str] | None),
-    ] = Field(None, description="Terms that add to the server's --glossary, and outrank it.")
+    glossary: Annotated[_Entries | None, BeforeValidator(_entries, _Entries | dict[str, _Filled] | None)] = Field(
+        None, description="Terms that add to the server's --glossary, and outrank it."
+    )
     context: str | Texts | None = Field(None, description="The translation so far, oldest first.")
     source_lang: SourceLanguage = None
     target_lang: TargetLanguage = None

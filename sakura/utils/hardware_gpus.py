@@ -8,6 +8,7 @@ import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from sakura.utils.children import launch_options
 
@@ -125,7 +126,7 @@ def _line(path: Path) -> str:
 
 def _output(*command: str) -> str:
     try:
-        options = launch_options() | {"stderr": subprocess.DEVNULL}
+        options: dict[str, Any] = launch_options() | {"stderr": subprocess.DEVNULL}
         return str(subprocess.run(command, timeout=15, **options).stdout).strip()
     except (OSError, subprocess.SubprocessError):
         return ""

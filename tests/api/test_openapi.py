@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import jsonschema_rs
 import pytest
 
 from sakura.api.schemas import ChatRequest
@@ -41,6 +42,31 @@ def test_request_types_are_described(document):
     assert schemas["ChatRequest"]["properties"].keys() == ChatRequest.model_fields.keys()
     query = document["paths"]["/translate"]["get"]["parameters"]
     assert {entry["name"]: entry["required"] for entry in query} == {"text": True, "from": False, "to": False}
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/v1/completions", {"prompt": ""}),
+        ("/v1/completions", {"prompt": []}),
+        ("/v1/completions", {"prompt": ["a"] * 17}),
+        ("/v1/translate", {"text": "", "glossary": {"a": ""}}),
+    ],
+)
+def test_what_a_fields_own_bounds_refuse_is_not_described_as_valid(api, document, path, body):
+    operation = document["paths"][path]["post"]
+    schema = operation["requestBody"]["content"]["application/json"]["schema"] | {"components": document["components"]}
+    assert api.post(path, json=body).status_code == 400
+    assert not jsonschema_rs.is_valid(schema, body)
+
+
+def test_credentials_are_described_where_they_are_needed(document):
+    assert document["security"] == []
+    with client(api_key="k") as api:
+        guarded = api.get("/openapi.json", headers={"X-Api-Key": "k"}).json
+    assert guarded["security"] == [{"key": []}, {"login": []}]
+    assert guarded["paths"]["/translate"]["get"]["security"] == [*guarded["security"], {"token": []}]
+    assert guarded["paths"]["/health"]["get"]["security"] == guarded["paths"]["/"]["get"]["security"] == []
 
 
 def test_the_docs_name_every_protocols_route_and_every_chat_field(document):
