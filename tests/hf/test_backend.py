@@ -1,6 +1,7 @@
 """The backend with the stand-in's real weights, on the plain path."""
 
 import shutil
+import threading
 
 import pytest
 import torch
@@ -51,7 +52,7 @@ def test_the_context_bounds_prompt_and_reply(engine):
 def test_closing_a_stream_frees_its_work(engine):
     stream = engine.stream(CAT, Sampling(ignore_eos=True))
     next(chunk for chunk in stream if chunk.tokens)
-    request = stream.gi_yieldfrom.gi_frame.f_locals["request"]
+    request = stream.gi_frame.f_locals["request"]
     stream.close()
     wait_until(lambda: request.cached == 0)
     assert len(request.tokens) < 128
@@ -85,3 +86,15 @@ def test_a_truncated_file_is_named(gptq_model, tmp_path):
         file.truncate(100_000)
     with pytest.raises(SetupError, match=r"model\.safetensors is damaged"):
         backend(folder)
+
+
+def test_a_beam_search_runs_beside_the_batch_shows_progress_and_ends_when_closed(engine):
+    steps = []
+    hook = engine._aside._model.register_forward_hook(lambda *_: steps.append(threading.current_thread().name))
+    search = engine.stream(CAT, Sampling(num_beams=2, ignore_eos=True))
+    assert not next(chunk for chunk in search if not chunk.idle).finish
+    search.close()
+    assert complete(engine, CAT).text == complete(engine, CAT, num_beams=2, max_tokens=5).text == "我喜欢猫。"
+    hook.remove()
+    assert steps.count("aside_0") < 128 - engine.count_tokens(CAT)
+    assert steps.count("transformers") >= 4

@@ -147,7 +147,16 @@ def test_the_plain_path_can_be_asked_for(gptq_model, caplog, flags):
     caplog.set_level(logging.INFO)
     with backend(gptq_model, **flags) as engine:
         assert complete(engine, translation_prompt("私は猫が好きです。")).text == "我喜欢猫。"
+        assert complete(engine, translation_prompt("私は猫が好きです。"), num_beams=3).text == "我喜欢猫。"
+        assert len(complete(engine, "猫\n猫", prompt_logprobs=1).findings.prompt_logprobs) == 3
     assert "Tuned GPU path" not in caplog.text
+
+
+def test_it_shows_special_tokens_but_has_no_beam_search(gptq_model):
+    with backend(gptq_model, max_concurrency=4) as engine:
+        reply = complete(engine, translation_prompt("私は猫が好きです。"), skip_special_tokens=False, ignore_eos=True)
+        assert reply.text.startswith("我喜欢猫。<|im_end|>")
+        assert not {"num_beams", "prompt_logprobs"} & engine.options
 
 
 def test_without_triton_it_says_so_and_runs(gptq_model, caplog, monkeypatch):
