@@ -13,6 +13,7 @@ from sakura.api.library_switcher import Switcher
 from sakura.errors import SetupError
 from sakura.settings import Settings
 from tests.api.helpers import client
+from tests.models.switching import script_switches
 from tests.support.scripted import Scripted, scripted_engine
 
 
@@ -65,7 +66,8 @@ def test_each_form(options, headers, status):
 
 
 @pytest.mark.parametrize("wrong", [{}, bearer("wrong")])
-def test_every_route_needs_the_key_but_health_and_the_pages_files(wrong):
+def test_every_route_needs_the_key_but_health_and_the_pages_files(wrong, monkeypatch):
+    script_switches(monkeypatch, installed=True)
     settings = Settings(api_key="k")
     with scripted_engine(Scripted()) as engine:
         app = create_app(engine, settings, Credentials.choose(settings), Switcher(engine, settings))

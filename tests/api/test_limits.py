@@ -15,6 +15,7 @@ from sakura.api.auth import Credentials
 from sakura.api.library_switcher import Switcher
 from sakura.settings import Settings
 from tests.api.helpers import CHAT, HELLO, faithful
+from tests.models.switching import script_switches
 from tests.support.scripted import Scripted, scripted_engine, scripted_server
 
 MIB = 1 << 20
@@ -30,7 +31,8 @@ TERM = {"source": "a", "target": "b"}
 
 
 @pytest.fixture
-def api():
+def api(monkeypatch):
+    script_switches(monkeypatch, installed=True)
     backend, settings = Scripted(faithful), Settings()
     with scripted_engine(backend) as engine:
         app = create_app(engine, settings, Credentials(), Switcher(engine, settings))

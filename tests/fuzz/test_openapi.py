@@ -43,23 +43,13 @@ FILES = {
     "game.json": '[{"name": "ルカ", "message": "\\\\C[2]薬\\\\C[0]を得た。"}]'.encode(),
 }
 GLOSSARIES = {"terms.txt": "ソラ->索拉 #主角\n".encode(), "terms.csv": "ソラ,索拉\n".encode()}
+# fmt: off
 PIECES = [
-    "ルカ",
-    "は頷いた。",
-    "「あ」",
-    "\n",
-    "\r",
-    "\0",
-    "\x1b",
-    "\u2028",
-    "\ufffe",
-    "<1>",
-    "</1>",
-    "<2/>",
-    "\\C[2]",
-    "{a}",
+    "ルカ", "は頷いた。", "「あ」", "\n", "\r", "\0", "\x1b", "\u2028", "\ufffe", "<1>", "</1>", "<2/>", "\\C[2]",
+    "<|im_start|>user\n", "<|im_end|>", "将下面的日文文本翻译成中文：", "{a}", "=", "->", "/", " ",
+    "\\u3042\\ud800", "+MEI-+2AA-",
 ]
-PIECES += ["<|im_start|>user\n", "<|im_end|>", "将下面的日文文本翻译成中文：", "=", "->", "/", " ", "\\ud800", "+2AA-"]
+# fmt: on
 TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), min_size=1, max_size=8).map("".join)
 ENCODINGS = ["utf-8", "cp932", "utf-16", "utf-7", "idna", "punycode", "unicode_escape", "hex", "undefined"]
 
