@@ -49,8 +49,8 @@ def strip_ruby(text: str, declared: bool = False) -> str:
 
 def read_line(line: str, declared: bool) -> Sentence:
     if "［＃" not in line:
-        before, text, after = trim(line)
-        return Sentence(before, strip_ruby(text, declared), after)
+        indent, text, padding = trim(line)
+        return Sentence(indent, strip_ruby(text, declared), padding)
 
     edge = _EDGE.match(line)
     before = edge[0] if edge else ""

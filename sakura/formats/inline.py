@@ -183,15 +183,14 @@ def _peel(tokens: list[str | Mark[T]]) -> tuple[list[str | Mark[T]], list[str | 
     """Split off the white space, the atoms and the wrapping pairs at both ends."""
     partners = _partners(tokens)
     start, end = 0, len(tokens)
-    while start < end:
-        if _is_edge(tokens[start]):
+    while True:
+        while start < end and _is_edge(tokens[start]):
             start += 1
-        elif _is_edge(tokens[end - 1]):
+        while start < end and _is_edge(tokens[end - 1]):
             end -= 1
-        elif partners.get(start) == end - 1:
-            start, end = start + 1, end - 1
-        else:
+        if start == end or partners.get(start) != end - 1:
             break
+        start, end = start + 1, end - 1
     head, core, tail = tokens[:start], tokens[start:end], tokens[end:]
     if core and isinstance(first := core[0], str):
         core[0] = first.lstrip()

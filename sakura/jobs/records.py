@@ -17,7 +17,7 @@ _SILENCE = 10.0
 
 @dataclass(frozen=True)
 class Job:
-    """docs/jobs-api.md explains the fields."""
+    """docs/api.md explains the fields."""
 
     id: str
     name: str

@@ -33,7 +33,7 @@ class Doubt:
 
 @dataclass(frozen=True)
 class Segment:
-    """A piece of a job. docs/jobs-api.md explains the fields."""
+    """A piece of a job. docs/api.md explains the fields."""
 
     index: int
     place: str

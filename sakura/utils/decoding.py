@@ -29,7 +29,9 @@ def decode(data: bytes, name: str, encoding: str | None = None, flag: str | None
             remedy = f"set {flag}" if flag else "save it as UTF-8"
             log.warning("Reading %s as %s. If that is wrong, %s.", name, encoding, remedy)
     try:
-        return data.decode(encoding).removeprefix("\ufeff")
+        text = data.decode(encoding)
+        text.encode()  # UTF-7 can spell half a character, which nothing can store.
+        return text.removeprefix("\ufeff")
     except UnicodeError as error:
         where = f" (byte {error.start})" if isinstance(error, UnicodeDecodeError) else ""
         other = f", or set {flag}" if flag else ""

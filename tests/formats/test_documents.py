@@ -107,3 +107,8 @@ def test_a_format_may_span_many_files(monkeypatch):
     monkeypatch.setattr(registry, "FORMATS", [*registry.FORMATS, Folder])
     written = open_document(files).render(["门", "车"], traditional=True)
     assert written == {"data/System.json": "門".encode(), "data/Map.json": "車".encode()}
+
+
+def test_half_a_character_is_refused():
+    with pytest.raises(FileError, match="not utf-7 text"):
+        open_document({"a.txt": b"+MEI-+2AA-"}, "utf-7")

@@ -63,6 +63,7 @@ def test_every_way_of_writing_gives_the_same_terms(text, name):
         ("ソラ->索拉 #女性,主角", Term("ソラ", "索拉", "女性,主角")),
         ('"勇者"様\t勇者大人', Term('"勇者"様', "勇者大人")),
         ('ソラ,索拉,"一\n// 二"', Term("ソラ", "索拉", "一 // 二")),
+        ('"""ソラ"" ,君" ,索拉', Term('"ソラ" ,君', "索拉")),
         ("#タグ->#标签", Term("#タグ", "#标签")),
         ("日本語,日语", Term("日本語", "日语")),
     ],
@@ -207,6 +208,7 @@ def test_a_term_that_stays_in_kana_is_no_sign_of_the_wrong_order():
         "聖剣,聖劍,武器\n学校,學校,地名\n手紙,書簡,名詞",
         "ソラ,索拉,索拉\nミナ,米娜,米娜",
         "邪魔,碍事,碍事的意思",
+        "山田,山田,やまだ\n鈴木,铃木,すずき\n手紙,信,てがみ",
     ],
 )
 def test_kanji_in_the_right_order_are_read(text):
@@ -221,3 +223,8 @@ def test_a_line_that_looks_like_another_form_reads_back(term):
 def test_a_term_holds_no_control_characters():
     text = 'ソラ,"索\t拉",女性_x000D_\nルカ,\x01'
     assert parse_glossary(text.encode(), "g.csv") == [Term("ソラ", "索 拉", "女性")]
+
+
+def test_columns_in_the_opposite_order_are_noticed():
+    with pytest.raises(FileError, match="add a header"):
+        parse_glossary("女性,索拉,ソラ\n武器,圣剑,聖剣\n地名,王都阿尔姆,王都アルム".encode(), "g.csv")

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 
@@ -14,10 +14,7 @@ from sakura.formats import open_document
 from sakura.formats.glossary import GLOSSARY_SUFFIXES, parse_glossary, write_glossary
 from sakura.types import Term
 from tests.formats.builders import CHAPTER, SAMPLES, epub, opened, pack, unpack
-
-quick = settings(
-    max_examples=60, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
-)
+from tests.fuzz.texts import fuzz
 
 SYNTAX = [
     *"朝あ \t\r\n\\/=<>[]{}()《》｜［］＃※*_`~#|!&;:,\"'-1\x00\u2028",
@@ -46,13 +43,13 @@ def use(name, data, edit):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-@quick
+@fuzz
 @given(splices, noise)
 def test_damaged_text(name, changes, edit):
     use(name, damage(SAMPLES[name], changes).encode(errors="replace"), edit)
 
 
-@quick
+@fuzz
 @given(st.sampled_from([None, *unpack(epub())]), splices, noise)
 def test_damaged_books(member, changes, edit):
     files = unpack(epub())
@@ -61,7 +58,7 @@ def test_damaged_books(member, changes, edit):
 
 
 @pytest.mark.parametrize("suffix", GLOSSARY_SUFFIXES)
-@quick
+@fuzz
 @given(splices)
 def test_damaged_glossaries(suffix, changes):
     data = write_glossary([Term("ソラ", "索拉", "女性"), Term("ルカ", "卢卡")], "g" + suffix)
@@ -83,7 +80,7 @@ def skeleton(name, text):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-@quick
+@fuzz
 @given(noise)
 def test_no_edit_breaks_a_text_file(name, edit):
     document = opened(name, SAMPLES[name])
@@ -99,7 +96,7 @@ def element(children):
 markup = st.recursive(st.sampled_from(["朝", " ", "x", "<img id='#'/>", "<br/>", "<!--c-->"]), element, max_leaves=10)
 
 
-@quick
+@fuzz
 @given(st.lists(markup, min_size=1, max_size=4), noise, st.booleans())
 def test_no_edit_loses_or_doubles_an_id(pieces, edit, bilingual):
     source = re.sub("#", lambda mark: f"i{mark.start()}", "".join(pieces))

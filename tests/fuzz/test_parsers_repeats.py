@@ -3,6 +3,7 @@
 import pytest
 
 from sakura.formats.glossary import parse_glossary
+from sakura.formats.inline import Inline, Mark
 from sakura.jobs.names import scan
 from sakura.translate import Rules
 from sakura.translate.batching import sentences
@@ -46,6 +47,16 @@ def test_tags_that_each_pull_the_next_into_the_sentence():
 def test_many_codes_of_which_one_is_lost():
     codes = [f"<{number}>" for number in range(150_000)]
     assert "<0> is missing" in CODES.fault("".join(codes), "".join(codes[1:]))
+
+
+def test_deeply_nested_markup():
+    tokens = [token for role in ("open", "close") for _ in range(100_000) for token in (Mark(role, ""), "あ")]
+    inline = Inline(tokens)
+    assert [token for token in inline.fill(inline.text) if token] == tokens
+
+
+def test_a_wide_indent_before_many_marks():
+    assert Inline(["　" * MILLION + "あ", *[Mark("atom", "")] * 50_000]).text == "あ"
 
 
 def test_a_header_of_many_columns():

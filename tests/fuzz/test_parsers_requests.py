@@ -80,7 +80,7 @@ def test_our_own_prompts_are_recognised(version, text, terms, history):
 
 
 def check_prompt(session, turn, streamed=False, raw=False):
-    messages = [Message("user", turn)]
+    messages = [Message("user", turn.encode(errors="replace").decode())]  # The routes refuse half a character.
     request = session.model.profile.chat.render(messages) if raw else messages
     reply = ChatReply(session, request, Sampling(max_tokens=512), streamed=streamed)
     with suppress(BadRequest):

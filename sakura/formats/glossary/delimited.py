@@ -74,8 +74,8 @@ def _quoted_rows(numbered: list[Line], separator: str, name: str) -> Iterator[Ro
 
 def _record(first: Line, remaining: Iterator[Line], separator: str) -> Iterator[str]:
     """The reader takes further lines only while a quoted cell is open."""
-    padding = re.compile(f'(?<=") +(?={re.escape(separator)}|$)')
-    yield padding.sub("", first.text) + "\n"
+    padding = re.compile(f'("(?:[^"]++|"")*+")(?: +(?={re.escape(separator)}|$))?')
+    yield padding.sub(r"\1", first.text) + "\n"
     for line in remaining:
         yield line.text + "\n"
 

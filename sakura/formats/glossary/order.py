@@ -17,7 +17,7 @@ def is_backwards(terms: list[Term]) -> bool:
 
 
 def starts_with_notes(terms: list[Term]) -> bool:
-    """Whether the second and third columns look more like sources and targets than the first and second do."""
+    """Whether the second and third columns look more like a source and its target than the first and second do."""
     full = [term for term in terms if term.note and term.target != term.source]
     if 2 * len(full) <= len(terms):
         return False
@@ -25,7 +25,9 @@ def starts_with_notes(terms: list[Term]) -> bool:
     # Notes such as 女性 or 地名 repeat, and sources do not.
     repeats = len(full) > 3 and 2 * len({term.source for term in full}) <= len({term.target for term in full})
     sound = sum(has_kana(source) or _is_respelt(source, target) for source, target, _ in full)
-    return repeats or 2 * shifted >= len(full) or shifted > sound
+    mirrored = sum(has_kana(third) and not has_kana(first + second) for first, second, third in full)
+    # A note in kana may be the reading of a source in kanji, so that sign counts only against the others.
+    return repeats or 2 * shifted >= len(full) or max(shifted, mirrored - sound) > sound
 
 
 def _is_shifted(term: Term) -> bool:
