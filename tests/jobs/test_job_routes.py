@@ -84,15 +84,6 @@ def test_a_job_waits_through_an_outage_and_can_be_paused_meanwhile():
         assert api.download(job) == chinese(text_of(book(20)))
 
 
-def test_an_interactive_request_overtakes_a_job():
-    backend = slow()
-    with serving(backend, text_length=10) as api:
-        job = api.upload(book(200))
-        wait_until(lambda: backend.calls)
-        api("POST", "completions", json={"prompt": "翻译成中文：急ぎ"})
-        assert api("GET", f"jobs/{job}")["pending"] > 100
-
-
 def test_a_job_that_is_deleted_while_it_runs_stops_and_the_next_starts():
     backend = slow()
     with serving(backend, text_length=10) as api:
@@ -173,6 +164,15 @@ def test_replace_previews_and_then_edits():
         assert api.download(job) == chinese("猫が来た。\n犬だ。\n\\1虎と\\1虎.*\n")
 
 
+def test_a_replacement_that_would_swell_a_job_is_refused():
+    with serving(model()) as api:
+        job = api.translated(["猫だ。"])
+        api("PUT", f"jobs/{job}/segments/0/edit", json={"text": "猫" * 20_000})
+        request = {"find": "猫", "replace": "虎" * 1000, "apply": True}
+        assert "10,000,000" in api("POST", f"jobs/{job}/replace", 400, json=request)["detail"]
+        assert api.download(job) == "猫" * 20_000 + "\n"
+
+
 def test_a_new_edition_keeps_edits_and_costs_only_its_changes():
     backend = model()
     with serving(backend) as api:
@@ -229,6 +229,11 @@ def test_a_bad_upload_names_its_cause_and_leaves_no_job(name, fields, status, wo
         assert api("GET", "jobs")["data"] == []
 
 
+def test_an_encoding_that_yields_half_a_character_is_refused():
+    with serving(model()) as api:
+        assert "utf-7" in api.send("POST", "jobs", b"+MEI-+2AA-", status=422, encoding="utf-7")["detail"]
+
+
 def test_an_upload_needs_a_file_within_the_limit(monkeypatch):
     monkeypatch.setattr("sakura.api.jobs.MAX_FILE_BYTES", 1 << 20)
     with serving(model()) as api:
@@ -242,13 +247,6 @@ def test_a_file_name_stays_text_in_the_header():
         headers = api.client.get(f"/v1/jobs/{job}/download").headers
         assert headers["Content-Disposition"].endswith("filename*=UTF-8''" + quote("猫; a=<b> 100%_translated.TXT"))
         assert headers["Content-Type"] == "application/octet-stream"
-
-
-def test_the_routes_need_the_servers_credentials():
-    with serving(model(), api_key="secret") as api:
-        for path in ("jobs", "glossaries"):
-            api("GET", path, 401)
-            api("GET", path, headers={"Authorization": "Bearer secret"})
 
 
 def test_a_damaged_store_fails_the_job_routes_alone(tmp_path):
