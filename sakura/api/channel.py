@@ -1,6 +1,8 @@
 """A waitress connection that stays cheap when hundreds of streams each write a few bytes at a time."""
 
 import threading
+import time
+from collections.abc import Iterable
 from contextlib import nullcontext, suppress
 from typing import Any
 
@@ -37,4 +39,15 @@ class StreamingChannel(HTTPChannel):
         with nullcontext() if urgent else _TURN, self.outbuf_lock, suppress(OSError):
             if self.connected and self.socket and not self.total_outbufs_len:
                 sent = self.socket.send(data)
-        return sent if sent and sent == len(data) else sent + super().write_soon(data[sent:])
+                if sent == len(data):
+                    return sent
+        if not self.total_outbufs_len:
+            self.last_activity = time.time()
+        return sent + super().write_soon(data[sent:])
+
+
+def drop_deaf(channels: Iterable[HTTPChannel], since: float) -> None:
+    """Close those whose clients have read nothing of what waits for them. waitress would keep them, and their slots."""
+    for channel in list(channels):
+        if channel.total_outbufs_len and channel.last_activity < since:
+            channel.handle_close()

@@ -10,7 +10,7 @@ from flask import Flask
 from waitress import wasyncore
 from waitress.server import create_server
 
-from sakura.api.channel import StreamingChannel
+from sakura.api.channel import StreamingChannel, drop_deaf
 from sakura.api.intake import with_limits
 from sakura.errors import SetupError
 from sakura.infers.base import MAX_SLOTS
@@ -19,6 +19,10 @@ from sakura.utils.network import http_url
 
 _SPARE_THREADS = 16
 """Beyond one for each request that can be admitted, so that /health and a 429 are answered at once."""
+
+_PATIENCE = 120
+"""Seconds for a client that sends nothing, or that reads nothing of a reply which is waiting for it."""
+_LOOK_EVERY = 30
 
 _WINDOWS_CONNECTIONS = 500
 """select() takes 512 sockets there."""
@@ -48,12 +52,20 @@ class HttpServer:
             connection_limit=_connection_limit(2 * threads + 512),
             channel_request_lookahead=1,  # Keeps reading the socket, which is how a client that left is noticed.
             asyncore_use_poll=True,
+            channel_timeout=_PATIENCE,
+            cleanup_interval=_LOOK_EVERY,
             ident="sakura",
         )
         self._server = cast(Any, server)
         self._server.channel_class = with_limits(StreamingChannel, app)
+        self._close_idle, self._server.maintenance = self._server.maintenance, self._maintain
         self._thread = threading.Thread(target=self._server.run, name="http", daemon=True)
         self._thread.start()
+
+    def _maintain(self, now: float) -> None:
+        self._close_idle(now)
+        # The loop is gathering its sockets now, and on Windows would fail on one that was closed meanwhile.
+        self._server.trigger.pull_trigger(lambda: drop_deaf(self._server.active_channels.values(), now - _PATIENCE))
 
     def close(self) -> None:
         """Give open requests a moment to say their last, then drop every connection."""
