@@ -16,6 +16,7 @@ from pathlib import Path
 import httpx
 
 from sakura.models.hub import DownloadFailed, HubFile, Source, cause_of, failure
+from sakura.utils.fetching import append_rest, size_of
 from sakura.utils.hardware import size_text
 
 log = logging.getLogger(__name__)
@@ -40,7 +41,7 @@ def download(source: Source, files: Sequence[tuple[HubFile, Path]], report: Repo
     try:
         folder.mkdir(parents=True, exist_ok=True)
         missing = [(file, path) for file, path in files if not _is_there(file, path)]
-        _check_space(source, folder, sum(file.size - _size(_start(file, path)) for file, path in missing))
+        _check_space(source, folder, sum(file.size - size_of(_start(file, path)) for file, path in missing))
         done = total - sum(file.size for file, _ in missing)
         for file, path in missing:
 
@@ -62,7 +63,7 @@ def download(source: Source, files: Sequence[tuple[HubFile, Path]], report: Repo
 
 def _is_there(file: HubFile, path: Path) -> bool:
     """Its size is not enough: a download manager makes a file whole in size before it fills it."""
-    if not path.is_file() or _size(path) != file.size:
+    if not path.is_file() or size_of(path) != file.size:
         return False
     with path.open("rb") as stream:
         return file.sha256 is None or hashlib.file_digest(stream, "sha256").hexdigest() == file.sha256
@@ -73,7 +74,7 @@ def _start(file: HubFile, path: Path) -> Path:
     partial = path.with_name(f"{path.name}.{hashlib.sha256(file.etag.encode()).hexdigest()[:8]}.partial")
     for other in path.parent.glob("*.partial"):
         found = PARTIAL.fullmatch(other.name)
-        if found and found[1] == path.name and (other != partial or _size(other) > file.size):
+        if found and found[1] == path.name and (other != partial or size_of(other) > file.size):
             other.unlink()
     return partial
 
@@ -89,18 +90,19 @@ def _check_space(source: Source, folder: Path, needed: int) -> None:
 
 def _fetch(source: Source, file: HubFile, partial: Path, report: Callable[[int], None]) -> None:
     partial.touch()
-    pauses, furthest = iter(_PAUSES), _size(partial)
-    while (size := _size(partial)) < file.size:
+    pauses, furthest = iter(_PAUSES), size_of(partial)
+    while (size := size_of(partial)) < file.size:
         report(size)
         try:
-            _append(file, partial, report)
+            with httpx.Client(timeout=_TIMEOUT) as client:
+                append_rest(client, file.url, file.headers, partial, file.size, report)
             cause = "it stopped sending"
         except (httpx.HTTPError, httpx.InvalidURL, ImportError) as error:  # The last is for a SOCKS proxy.
             cause = cause_of(error)
             status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else 500
             if status < 500 and status not in (408, 429):
                 raise failure(source, cause) from error
-        if (size := _size(partial)) >= file.size:
+        if (size := size_of(partial)) >= file.size:
             return
         if size > furthest:
             pauses, furthest = iter(_PAUSES), size
@@ -110,31 +112,12 @@ def _fetch(source: Source, file: HubFile, partial: Path, report: Callable[[int],
         time.sleep(pause)
 
 
-def _append(file: HubFile, partial: Path, report: Callable[[int], None]) -> None:
-    size = _size(partial)
-    headers = {**file.headers, "Accept-Encoding": "identity"} | ({"Range": f"bytes={size}-"} if size else {})
-    # httpx drops the token when the hub redirects to its storage.
-    with httpx.stream("GET", file.url, headers=headers, follow_redirects=True, timeout=_TIMEOUT) as response:
-        response.raise_for_status()
-        size = size if response.status_code == 206 else 0  # Some mirrors ignore the range.
-        with partial.open("ab" if size else "wb") as output:
-            for block in response.iter_bytes():
-                size += output.write(block)
-                if size > file.size:
-                    return
-                report(size)
-
-
 def _verify(source: Source, file: HubFile, partial: Path, report: Callable[[int], None]) -> None:
     digest = hashlib.sha256()
     with partial.open("rb") as stream:
         while file.sha256 and (block := stream.read(_BLOCK)):
             digest.update(block)
             report(file.size)
-    if _size(partial) != file.size or file.sha256 not in (None, digest.hexdigest()):
+    if size_of(partial) != file.size or file.sha256 not in (None, digest.hexdigest()):
         partial.unlink()
         raise failure(source, f"{file.name} arrived damaged, and was deleted")
-
-
-def _size(path: Path) -> int:
-    return path.stat().st_size if path.exists() else 0

@@ -16,8 +16,8 @@ import httpx
 from sakura.errors import SetupError
 from sakura.infers.llamacpp.program import NAME, RELEASE, Build, installs_folder
 from sakura.infers.llamacpp.releases import BY_HAND, Asset, asset_names, choose_build, look_up, this_system
-from sakura.infers.upstream.transport import reason
 from sakura.settings import Settings
+from sakura.utils.fetching import append_rest, reason, size_of
 from sakura.utils.hardware import size_text
 from sakura.utils.network import is_loopback
 
@@ -84,19 +84,14 @@ def _fetch(releases: str, names: list[str], folder: Path, progress: Callable[[in
 
 
 def _download(client: httpx.Client, asset: Asset, path: Path, report: Callable[[int], None]) -> None:
-    held = path.stat().st_size if path.exists() else 0
+    held = size_of(path)
     report(min(held, asset.size))
     if held < asset.size:
         try:
-            with client.stream("GET", asset.url, headers={"Range": f"bytes={held}-"} if held else {}) as response:
-                if response.status_code not in (200, 206):
-                    raise SetupError(f"Cannot download {asset.name} (status {response.status_code}). {BY_HAND}")
-                with path.open("ab" if response.status_code == 206 else "wb") as file:
-                    for data in response.iter_bytes():
-                        file.write(data)
-                        if file.tell() > asset.size:
-                            break
-                        report(file.tell())
+            append_rest(client, asset.url, {}, path, asset.size, report)
+        except httpx.HTTPStatusError as error:
+            status = error.response.status_code
+            raise SetupError(f"Cannot download {asset.name} (status {status}). {BY_HAND}") from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise SetupError(
                 f"The download of {asset.name} stopped ({reason(error)}). Try again, and it resumes. {BY_HAND}"

@@ -10,8 +10,8 @@ import httpx
 
 from sakura.errors import SetupError
 from sakura.infers.llamacpp.program import RELEASE
-from sakura.infers.upstream.transport import reason
 from sakura.utils.children import launch_options
+from sakura.utils.fetching import reason
 from sakura.utils.hardware import detect
 
 _ARCHITECTURES = {"x86_64": "x64", "amd64": "x64", "aarch64": "arm64", "arm64": "arm64"}

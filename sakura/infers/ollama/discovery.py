@@ -8,11 +8,11 @@ import httpx
 
 from sakura.errors import SetupError
 from sakura.infers.upstream.discovery import Endpoint
-from sakura.infers.upstream.transport import reason
 from sakura.models.gguf import shape, stated_identity
 from sakura.models.identify import choose_profile
 from sakura.models.identity import Model
 from sakura.settings import Settings
+from sakura.utils.fetching import reason
 
 _PORT = 11434
 _OLDEST = (0, 12, 11)

@@ -10,9 +10,10 @@ from sakura.errors import EngineDown, SetupError
 from sakura.infers.base import SPECIAL_TOKEN_OPTIONS, STANDARD_OPTIONS
 from sakura.infers.upstream import wire
 from sakura.infers.upstream.discovery import Endpoint, count_slots, listed_model
-from sakura.infers.upstream.transport import Transport, reason
+from sakura.infers.upstream.transport import Transport
 from sakura.models.identity import Model
 from sakura.types import Chunk, Sampling
+from sakura.utils.fetching import reason
 
 
 class UpstreamBackend:

@@ -11,6 +11,7 @@ from sakura.models import catalog
 from sakura.models.identify import choose_profile
 from sakura.models.identity import Model, quant_in_name
 from sakura.settings import Settings
+from sakura.utils.fetching import reason
 from sakura.utils.network import is_loopback
 
 _DEFAULT_SLOTS = 16
@@ -70,8 +71,7 @@ def listed_model(client: httpx.Client, endpoint: Endpoint) -> dict[str, Any]:
         response = client.get("/v1/models")
     except httpx.HTTPError as error:
         raise SetupError(
-            f"Cannot reach {endpoint.url} ({str(error) or type(error).__name__}). "
-            "Start that server, or correct --upstream."
+            f"Cannot reach {endpoint.url} ({reason(error)}). Start that server, or correct --upstream."
         ) from error
     if response.status_code in (401, 403):
         raise SetupError(f"{endpoint.url} refused our credentials ({response.status_code}). Set --upstream_key.")

@@ -10,6 +10,7 @@ from sakura.infers.loop import LoopThread
 from sakura.infers.upstream.discovery import Endpoint
 from sakura.infers.upstream.loopback import Exchange, LoopbackClient
 from sakura.types import Chunk
+from sakura.utils.fetching import reason
 from sakura.utils.network import is_loopback
 
 # A new connection for each request: reusing one races with the server closing it, and httpx's pool slows with its size.
@@ -100,7 +101,3 @@ class Transport:
         except httpx.HTTPError as error:
             raise self._lost(reason(error)) from error
         yield reader.last()
-
-
-def reason(error: Exception) -> str:
-    return str(error) or type(error).__name__
