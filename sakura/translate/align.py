@@ -13,7 +13,7 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from sakura.translate.checks import HAN
+from sakura.utils.japanese import HAN
 
 _RATIO = 0.75
 _SLIPS = {(2, 1): -2.0, (1, 0): -3.0, (1, 2): -3.0, (0, 1): -3.0}

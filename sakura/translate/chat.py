@@ -8,7 +8,7 @@ from sakura.errors import GenerationFailed
 from sakura.infers.session import Session
 from sakura.translate import checks
 from sakura.translate.attempt import lines_of, vary
-from sakura.translate.cleaning import clean_stream, end_markers
+from sakura.translate.cleaning import Cleaner, clean_stream, end_markers
 from sakura.translate.layout import Layout
 from sakura.translate.loops import find_loop
 from sakura.translate.mender import Mender
@@ -74,7 +74,16 @@ class ChatReply:
         return self._asked if isinstance(self._asked, str) else self._session.model.profile.chat.render(self._asked)
 
     def _plain(self) -> Chunks:
-        yield from clean_stream(self._session, self._prompt(), self._sampling, translation=False)
+        with closing(clean_stream(self._session, self._prompt(), self._sampling, translation=False)) as chunks:
+            for chunk in chunks:
+                if chunk.findings and chunk.findings.runners_up:
+                    others = tuple(map(self._cleaned, chunk.findings.runners_up))
+                    chunk = chunk._replace(findings=chunk.findings._replace(runners_up=others))
+                yield chunk
+
+    def _cleaned(self, whole: Chunk) -> Chunk:
+        cleaner = Cleaner(end_markers(self._session), endless=self._sampling.ignore_eos)
+        return whole._replace(text=cleaner.feed(whole.text) + cleaner.flush())
 
     def _observed(self, layout: Layout) -> Chunks:
         """These options are about one generation's own tokens, which mending would falsify. It is only judged."""

@@ -7,13 +7,11 @@ from sakura.translate.codes import Codes
 from sakura.translate.glossary import obeyed, targets
 from sakura.translate.results import Doubt, Fault
 from sakura.types import Term
+from sakura.utils.japanese import HAN, KANA
 
-HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-_KANA_LETTERS = "ぁ-ゖァ-ヺｦ-ｯｱ-ﾝ"
-_KANA = re.compile(f"[{_KANA_LETTERS}]+")
-_JAPANESE = re.compile(f"[{_KANA_LETTERS}{HAN}]")
+_KANA = re.compile(f"[{KANA}]+")
 # The arms and mouths of faces such as (ノ´∀`)ノ.
-_FACE_PART = re.compile(f"(?<![{_KANA_LETTERS}{HAN}])[ノﾉツﾂシヮヘへつ](?![{_KANA_LETTERS}{HAN}])")
+_FACE_PART = re.compile(f"(?<![{KANA}{HAN}])[ノﾉツﾂシヮヘへつ](?![{KANA}{HAN}])")
 _MAY_SHRINK = re.compile(r"(.{1,8}?)\1{2,}|[A-Za-z]+|\s+")
 
 LOOPED = Doubt(Fault.LOOP, "The model repeated itself, and was stopped.")
@@ -25,10 +23,6 @@ EMPTY = Doubt(Fault.EMPTY, "The model returned nothing.")
 
 def miscounted(wanted: int, found: int) -> Doubt:
     return Doubt(Fault.LINES, f"The source has {wanted} line(s) to translate, but the reply has {found}.")
-
-
-def is_japanese(text: str) -> bool:
-    return _JAPANESE.search(text) is not None
 
 
 def longest(source: str) -> int:

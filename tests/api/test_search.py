@@ -69,7 +69,7 @@ def test_best_of_ranks_each_prompt_by_itself():
     ],
 )
 def test_a_beam_search_runs_once_and_gives_its_best_n(fields, wanted):
-    others = Findings(runners_up=(Chunk("乙", 2, "stop"), Chunk("丙", 2, "length")))
+    others = Findings(runners_up=(Chunk("乙", 2, "stop"), Chunk("丙\n", 2, "length")))
     backend = capable([Chunk(findings=Findings()), Chunk("甲", 2, "stop", findings=others)])
     with client(backend) as api:
         response = api.post(CHAT, json=translation("猫", length_penalty=2, **fields))
