@@ -64,7 +64,10 @@ def _examine_vllm(settings: Settings, problems: list[str]) -> Model:
 
 def _open_vllm(settings: Settings, model: Model) -> Backend:
     from sakura.infers.vllm.backend import VllmBackend
+    from sakura.infers.vllm.cluster import is_headless
 
+    if is_headless(settings):
+        raise SetupError("A node with --headless or a --node_rank above 0 only works for another. Use `sakura serve`.")
     return VllmBackend(settings, model)
 
 

@@ -33,9 +33,19 @@ def one_machine(*flags):
 def two_nodes(stack, model):
     flags = ("-m", model, *COMMON, "-tp", 2, "--distributed_executor_backend", "mp", "--nnodes", 2)
     flags += ("--master_addr", "127.0.0.1", "--master_port", 29511)
+    return _head_and_node(stack, flags, ("--node_rank", 1))
+
+
+def a_copy_on_each_node(stack, model):
+    flags = ("-m", model, *COMMON, "--data_parallel_size", 2, "--data_parallel_size_local", 1)
+    flags += ("--data_parallel_address", "127.0.0.1", "--data_parallel_rpc_port", 29512)
+    return _head_and_node(stack, flags, ("--headless", "--data_parallel_start_rank", 1))
+
+
+def _head_and_node(stack, flags, node_flags):
     env = vllm_environment() | UNBOUND
-    other = stack.enter_context(running([vllm_python(), ROOT / "server.py", *flags, "--node_rank", 1], env))
-    return [stack.enter_context(sakura_server(*flags, python=vllm_python(), env=env)), other]
+    node = stack.enter_context(running([vllm_python(), ROOT / "server.py", *flags, *node_flags], env))
+    return [stack.enter_context(sakura_server(*flags, python=vllm_python(), env=env)), node]
 
 
 def on_ray(stack, model):
@@ -54,6 +64,7 @@ SCENARIOS = {
     "pipeline": one_machine("--pipeline_parallel_size", 2, "--no-enforce_eager"),
     "data": one_machine("--data_parallel_size", 2),
     "nodes": two_nodes,
+    "copies": a_copy_on_each_node,
     "ray": on_ray,
 }
 

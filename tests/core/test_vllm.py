@@ -22,6 +22,14 @@ def test_settings_become_its_command_line(gptq_model):
     )
 
 
+@pytest.mark.program
+@pytest.mark.parametrize("flags", [["--headless"], ["--nnodes", "2", "--node_rank", "1"]])
+def test_a_headless_node_cannot_be_asked_to_translate(gptq_model, flags):
+    with running([vllm_python(), "-m", "sakura", "bench", "-m", gptq_model, "--vllm", *flags]) as command:
+        assert command.popen.wait(60) == 2
+        assert "only works for another" in command.log
+
+
 @pytest.mark.engine
 def test_a_failure_in_its_worker_reaches_the_user_with_its_cause(unquantized_model, tmp_path):
     folder = shutil.copytree(unquantized_model, tmp_path / "model")
