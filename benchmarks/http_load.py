@@ -2,96 +2,27 @@
 
     python benchmarks/http_load.py [--streams 256] [--steps 100] [--seconds 20]
 
-The engine gives every open stream one token a step, as a batching engine does, and the first token at once. So any
-wait for a first token is the server's or the client's, and the rate can reach streams x steps at most.
+Any wait for a first token is the server's or the client's, and the rate can reach streams x steps at most.
 """
 
 import argparse
 import os
-import re
 import socket
 import statistics
 import subprocess
 import sys
 import threading
-import time
-from collections.abc import Generator, Iterator
-from contextlib import closing
-from functools import cache
-from itertools import chain, islice
+from itertools import islice
 
 import httpx
 import psutil
+from scripted import serving
 
-from sakura.api.app import create_app
-from sakura.api.auth import Credentials
-from sakura.api.server import HttpServer, listen
+from sakura.api.server import listen
 from sakura.bench.load import measure
 from sakura.bench.passages import passages
 from sakura.bench.remote import RemoteModel
-from sakura.infers.base import STANDARD_OPTIONS
-from sakura.infers.mailbox import Mailbox
-from sakura.infers.supervisor import Plan, Supervisor
-from sakura.models import catalog
-from sakura.models.identity import Model
-from sakura.settings import Settings
-from sakura.types import Chunk, Sampling
 from sakura.utils import logs
-
-# Any reply will do that the guard finds nothing wrong with: the source, with a hanzi for each kana.
-_HANZI = {kana: 0x5200 + kana - 0x3041 for kana in range(0x3041, 0x3100)}
-_TWO = re.compile("..?", re.DOTALL)
-
-
-@cache
-def _token(text: str) -> Chunk:
-    """The engine shares the server's process, so it must take as little of it as it can."""
-    return Chunk(text, 1)
-
-
-class SteppingEngine:
-    options, context = STANDARD_OPTIONS, 8192
-
-    def __init__(self, slots: int, steps: float) -> None:
-        self.slots = slots
-        self._replies: dict[Mailbox, Iterator[Chunk]] = {}
-        threading.Thread(target=self._run, args=(1 / steps,), daemon=True).start()
-
-    def stream(self, prompt: str, sampling: Sampling) -> Generator[Chunk, None, None]:
-        reply = self._tokens(prompt, sampling.max_tokens)
-        mailbox = Mailbox()
-        mailbox.put(next(reply))
-        self._replies[mailbox] = reply
-        try:
-            yield from mailbox.read()
-        finally:
-            del self._replies[mailbox]
-
-    def _tokens(self, prompt: str, limit: int | None) -> Iterator[Chunk]:
-        text = prompt.rpartition("：")[2].partition("<|im_end|>")[0].translate(_HANZI)
-        words = _TWO.findall(text)
-        last = Chunk("", 1, "stop", len(prompt))
-        if limit and limit <= len(words):
-            words, last = words[: limit - 1], Chunk(words[limit - 1], 1, "length", len(prompt))
-        return chain(map(_token, words), [last])
-
-    def _run(self, step: float) -> None:
-        due = time.perf_counter()
-        while True:
-            due += step  # It keeps its pace, as an engine in another process does, so a slow reader finds more waiting.
-            time.sleep(max(due - time.perf_counter(), 0))
-            for mailbox, reply in self._replies.copy().items():
-                if chunk := next(reply, None):
-                    mailbox.put(chunk)
-
-    def count_tokens(self, prompt: str) -> int:
-        return len(prompt)
-
-    def check(self) -> None:
-        pass
-
-    def close(self) -> None:
-        pass
 
 
 def answer_at_once(listener: socket.socket) -> None:
@@ -109,13 +40,9 @@ def serve(streams: int, steps: float) -> None:
     logs.configure("info")
     bare = listen("127.0.0.1", 0)
     threading.Thread(target=answer_at_once, args=(bare,), daemon=True).start()
-    settings = Settings(max_concurrency=streams)
-    model = Model("scripted", "sakura-scripted-qwen2.5-v1.0", "1.0", "", catalog.versions()["1.0"])
-    with closing(Supervisor(lambda session: None, settings.max_queue)) as engine, listen("127.0.0.1", 0) as listener:
-        engine.load(Plan(model, "scripted", lambda: SteppingEngine(streams, steps)))
-        with closing(HttpServer(create_app(engine, settings, Credentials()), listener, settings)) as server:
-            print(server.url, f"http://127.0.0.1:{bare.getsockname()[1]}", flush=True)
-            sys.stdin.read()
+    with serving(streams, steps) as url:
+        print(url, f"http://127.0.0.1:{bare.getsockname()[1]}", flush=True)
+        sys.stdin.read()
 
 
 def cpu_seconds(pid: int) -> float:

@@ -21,13 +21,11 @@ from itertools import cycle
 from pathlib import Path
 
 import psutil
+from scripted import MODEL, Scripted, reply_to
 
-from sakura.infers.base import STANDARD_OPTIONS
 from sakura.infers.plan import Plan
 from sakura.infers.supervisor import Supervisor
 from sakura.jobs.foreground import Foreground
-from sakura.models import catalog
-from sakura.models.identity import Model
 from sakura.settings import Settings
 from sakura.types import Chunk, Sampling
 
@@ -37,14 +35,12 @@ STEP = 0.02
 CHUNK = 8
 _CHAPTER = 400
 """Paragraphs in a page of the EPUB."""
-_MODEL = Model("scripted", "Scripted", "1.0", "fp16", catalog.versions()["1.0"])
-_HANZI = {kana: kana + 0x2000 for kana in range(ord("ぁ"), ord("ー") + 1)}
 
 
-class Engine:
-    """Answers with the source, each kana turned into a hanzi, which passes the guard. A character is a token."""
+class Engine(Scripted):
+    """A character is a token."""
 
-    slots, context, options = SLOTS, 8192, STANDARD_OPTIONS
+    slots = SLOTS
 
     def __init__(self, paced: bool) -> None:
         self.paced = paced
@@ -54,7 +50,7 @@ class Engine:
 
     def stream(self, prompt: str, sampling: Sampling) -> Generator[Chunk, None, None]:
         self.requests += 1
-        reply = prompt.rpartition("翻译成中文：")[2].partition("<|im_end|>")[0].translate(_HANZI)
+        reply = reply_to(prompt)
         if self.paced:
             self.prompts.append(prompt)
         started = time.monotonic()
@@ -69,15 +65,6 @@ class Engine:
 
     def rate(self, start: float, end: float) -> float:
         return sum(tokens for at, tokens in self.chunks if start <= at < end) / (end - start)
-
-    def count_tokens(self, prompt: str) -> int:
-        return len(prompt)
-
-    def check(self) -> None:
-        pass
-
-    def close(self) -> None:
-        pass
 
 
 def lines(characters: int) -> Iterator[str]:
@@ -125,7 +112,7 @@ def write_book(path: Path, characters: int) -> None:
 def workspace(folder: Path, engine: Engine) -> Iterator[tuple[Foreground, Supervisor]]:
     settings = Settings(data_dir=folder / "store", model_name_or_path="scripted")
     supervisor = Supervisor(lambda session: None, settings.max_queue)
-    with closing(Foreground(settings, supervisor, lambda: Plan(_MODEL, "scripted", lambda: engine))) as work:
+    with closing(Foreground(settings, supervisor, lambda: Plan(MODEL, "scripted", lambda: engine))) as work:
         yield work, supervisor
 
 
@@ -170,7 +157,7 @@ def saturated_rate(supervisor: Supervisor, engine: Engine, seconds: float) -> fl
     def client() -> None:
         while time.monotonic() < end:
             with supervisor.session() as session:
-                session.complete(next(prompts), _MODEL.profile.sampling)
+                session.complete(next(prompts), MODEL.profile.sampling)
 
     clients = [threading.Thread(target=client) for _ in range(2 * SLOTS)]
     for thread in clients:

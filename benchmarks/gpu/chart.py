@@ -1,4 +1,4 @@
-"""Draw docs/images/gpu.svg from the first table of docs/performance.md. Needs matplotlib.
+"""Draw docs/images/gpu.svg from the first table of docs/performance.md.
 
 python -m benchmarks.gpu.chart
 """

@@ -1,0 +1,95 @@
+"""Engines that take next to no time of their own, so that what is measured is the rest of the server."""
+
+import re
+import threading
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from functools import cache
+from itertools import chain
+
+from sakura.api.app import create_app
+from sakura.api.auth import Credentials
+from sakura.api.server import HttpServer, listen
+from sakura.infers.base import STANDARD_OPTIONS
+from sakura.infers.mailbox import Mailbox
+from sakura.infers.supervisor import Plan, Supervisor
+from sakura.models import catalog
+from sakura.models.identity import Model
+from sakura.settings import Settings
+from sakura.types import Chunk, Sampling
+
+MODEL = Model("scripted", "sakura-scripted-qwen2.5-v1.0", "1.0", "", catalog.versions()["1.0"])
+HANZI = {kana: 0x5200 + kana - 0x3041 for kana in range(0x3041, 0x3100)}
+_TWO = re.compile("..?", re.DOTALL)
+
+
+def reply_to(prompt: str) -> str:
+    """Any reply will do that the guard finds nothing wrong with: the source, with a hanzi for each kana."""
+    return prompt.rpartition("翻译成中文：")[2].partition("<|im_end|>")[0].translate(HANZI)
+
+
+class Scripted:
+    """All of a backend but `slots` and `stream`."""
+
+    options, context = STANDARD_OPTIONS, 8192
+
+    def count_tokens(self, prompt: str) -> int:
+        return len(prompt)
+
+    def check(self) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+@cache
+def _token(text: str) -> Chunk:
+    """The engine shares the server's process, so it must take as little of it as it can."""
+    return Chunk(text, 1)
+
+
+class SteppingEngine(Scripted):
+    """Gives every open stream one token a step, as a batching engine does, and the first token at once."""
+
+    def __init__(self, slots: int, steps: float) -> None:
+        self.slots = slots
+        self._replies: dict[Mailbox, Iterator[Chunk]] = {}
+        threading.Thread(target=self._run, args=(1 / steps,), daemon=True).start()
+
+    def stream(self, prompt: str, sampling: Sampling) -> Generator[Chunk, None, None]:
+        reply = self._tokens(prompt, sampling.max_tokens)
+        mailbox = Mailbox()
+        mailbox.put(next(reply))
+        self._replies[mailbox] = reply
+        try:
+            yield from mailbox.read()
+        finally:
+            del self._replies[mailbox]
+
+    def _tokens(self, prompt: str, limit: int | None) -> Iterator[Chunk]:
+        words = _TWO.findall(reply_to(prompt))
+        last = Chunk("", 1, "stop", len(prompt))
+        if limit and limit <= len(words):
+            words, last = words[: limit - 1], Chunk(words[limit - 1], 1, "length", len(prompt))
+        return chain(map(_token, words), [last])
+
+    def _run(self, step: float) -> None:
+        due = time.perf_counter()
+        while True:
+            due += step  # It keeps its pace, as an engine in another process does, so a slow reader finds more waiting.
+            time.sleep(max(due - time.perf_counter(), 0))
+            for mailbox, reply in self._replies.copy().items():
+                if chunk := next(reply, None):
+                    mailbox.put(chunk)
+
+
+@contextmanager
+def serving(slots: int, steps: float) -> Iterator[str]:
+    """The real server around a `SteppingEngine`, and its address."""
+    settings = Settings(max_concurrency=slots)
+    with closing(Supervisor(lambda session: None, settings.max_queue)) as engine, listen("127.0.0.1", 0) as listener:
+        engine.load(Plan(MODEL, "scripted", lambda: SteppingEngine(slots, steps)))
+        with closing(HttpServer(create_app(engine, settings, Credentials()), listener, settings)) as server:
+            yield server.url
