@@ -5,9 +5,9 @@ from flask.json.provider import DefaultJSONProvider
 
 from sakura.api import jobs, library, page, request_ids, routes
 from sakura.api.auth import Credentials
-from sakura.api.library_switcher import Switcher
 from sakura.infers.supervisor import Supervisor
 from sakura.settings import Settings
+from sakura.switcher import Switcher
 
 
 class _Json(DefaultJSONProvider):

@@ -8,7 +8,6 @@ from flask.typing import ResponseReturnValue
 from pydantic import Field, StrictBool
 
 from sakura.api.bodies import Strict, json_body
-from sakura.api.library_switcher import Switcher, Task
 from sakura.api.openapi import JSON, answers
 from sakura.infers.llamacpp.program import find_program
 from sakura.infers.supervisor import State
@@ -16,6 +15,7 @@ from sakura.models.advice import advise, place
 from sakura.models.choice import is_remote
 from sakura.models.library import Stored
 from sakura.models.releases import Release, releases
+from sakura.switcher import Switcher, Task
 from sakura.utils.hardware import Hardware
 
 

@@ -5,7 +5,6 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from sakura.api.library_switcher import LLAMACPP, Switcher, lacks_llamacpp
 from sakura.cli.terminal import confirm, has_terminal, progress_bar
 from sakura.errors import Cancelled, SakuraError, SetupError
 from sakura.infers.llamacpp.install import install
@@ -20,6 +19,7 @@ from sakura.models.identify import choose_profile
 from sakura.models.library import Library
 from sakura.settings import Settings
 from sakura.settings.sources import suggestion
+from sakura.switcher import LLAMACPP, Switcher, lacks_llamacpp
 from sakura.utils.hardware import size_text
 
 log = logging.getLogger(__name__)

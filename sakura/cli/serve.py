@@ -70,10 +70,10 @@ def _serve(
     settings: Settings, plan: "Plan | None", credentials: "Credentials", listener: socket.socket, show: bool
 ) -> None:
     from sakura.api.app import create_app
-    from sakura.api.library_switcher import Switcher
     from sakura.api.server import HttpServer
     from sakura.cli import desktop, first_run
     from sakura.runtime import new_engine
+    from sakura.switcher import Switcher
 
     engine = new_engine(settings)
     switcher = Switcher(engine, settings)

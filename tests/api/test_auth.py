@@ -9,9 +9,9 @@ import pytest
 
 from sakura.api.app import create_app
 from sakura.api.auth import Credentials
-from sakura.api.library_switcher import Switcher
 from sakura.errors import SetupError
 from sakura.settings import Settings
+from sakura.switcher import Switcher
 from tests.api.helpers import client
 from tests.models.switching import script_switches
 from tests.support.scripted import Scripted, scripted_engine

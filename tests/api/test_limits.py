@@ -12,8 +12,8 @@ import pytest
 
 from sakura.api.app import create_app
 from sakura.api.auth import Credentials
-from sakura.api.library_switcher import Switcher
 from sakura.settings import Settings
+from sakura.switcher import Switcher
 from tests.api.helpers import CHAT, HELLO, faithful
 from tests.models.switching import script_switches
 from tests.support.scripted import Scripted, scripted_engine, scripted_server

@@ -11,6 +11,7 @@ LAYERS = [
     "bench",
     "runtime",
     "api",
+    "switcher",
     "jobs",
     "formats",
     "translate",

@@ -21,9 +21,9 @@ from schemathesis.specs.openapi import checks
 
 from sakura.api.app import create_app
 from sakura.api.auth import Credentials
-from sakura.api.library_switcher import Switcher
 from sakura.models.releases import releases
 from sakura.settings import Settings
+from sakura.switcher import Switcher
 from tests.jobs.helpers import Api, epub, model
 from tests.models.conftest import hub, library, twelve_gigabytes  # noqa: F401
 from tests.models.switching import script_switches

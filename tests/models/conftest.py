@@ -34,5 +34,5 @@ def library(tmp_path):
 
 @pytest.fixture
 def twelve_gigabytes(monkeypatch):
-    for module in ("models.choice", "cli.models", "api.library_switcher", "utils.hardware"):
+    for module in ("models.choice", "cli.models", "switcher", "utils.hardware"):
         monkeypatch.setattr(f"sakura.{module}.detect", lambda: machine(12))

@@ -4,7 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
-from sakura.api import library, library_switcher
+from sakura import switcher as switching
+from sakura.api import library
 from sakura.errors import SetupError
 from sakura.infers.plan import Plan
 from tests.jobs.helpers import model
@@ -33,8 +34,8 @@ def script_switches(monkeypatch, installed):
         report(1, 2)
         world.installed = True
 
-    monkeypatch.setattr(library_switcher, "make_plan", make_plan)
-    monkeypatch.setattr(library_switcher, "install", install)
-    for module in (library, library_switcher):
+    monkeypatch.setattr(switching, "make_plan", make_plan)
+    monkeypatch.setattr(switching, "install", install)
+    for module in (library, switching):
         monkeypatch.setattr(module, "find_program", lambda settings: "found" if world.installed else None)
     return world

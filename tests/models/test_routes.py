@@ -7,9 +7,9 @@ import pytest
 
 from sakura.api.app import create_app
 from sakura.api.auth import Credentials
-from sakura.api.library_switcher import Switcher
 from sakura.infers.supervisor import Supervisor
 from sakura.settings import Settings
+from sakura.switcher import Switcher
 from tests.models.machines import GIB, release
 from tests.models.switching import script_switches
 from tests.support.scripted import wait_until

@@ -194,7 +194,7 @@ def test_bad_input_fails_the_job_and_names_the_cause(given, words):
 def test_a_job_reaches_neither_the_job_store_nor_the_model_library(tmp_path):
     from sakura.api.app import create_app
     from sakura.api.auth import Credentials
-    from sakura.api.library_switcher import Switcher
+    from sakura.switcher import Switcher
 
     with scripted_engine(Scripted()) as engine:
         settings = Settings(data_dir=tmp_path / "served")

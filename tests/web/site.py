@@ -6,10 +6,10 @@ import httpx
 
 from sakura.api.app import create_app
 from sakura.api.auth import Credentials
-from sakura.api.library_switcher import Switcher
 from sakura.api.server import HttpServer, listen
 from sakura.infers.supervisor import Supervisor
 from sakura.settings import Settings
+from sakura.switcher import Switcher
 from tests.jobs.helpers import text_of
 from tests.support.programs import program
 from tests.support.scripted import scripted_engine, wait_until
