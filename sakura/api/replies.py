@@ -36,7 +36,7 @@ class Service:
     def sampling(self, body: TuningFields) -> Sampling:
         """A request's options over the model's own, with the adapter that it names."""
         model = self.engine.model
-        sampling = body.sampling(model.profile.sampling)
+        sampling = body.sampling(model.profile.sampling, model.profile.chat.end_markers)
         return replace(sampling, adapter=body.model) if body.model in model.adapters else sampling
 
 

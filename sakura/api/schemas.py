@@ -1,5 +1,6 @@
 """The request types of the routes that generate text. A field that is null or left out takes the model's value."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
@@ -50,7 +51,7 @@ class TuningFields(BaseModel):
     guard: bool | None = Field(None, description="Whether to check and mend a translation. Default: the server's.")
     model: str | None = Field(None, description=_ANY_NAME)
 
-    def sampling(self, recommended: Sampling) -> Sampling:
+    def sampling(self, recommended: Sampling, end_markers: Collection[str] = ()) -> Sampling:
         return replace(recommended, **{name: value for name, value in self._given().items() if value is not None})
 
     def _given(self) -> dict[str, Any]:
@@ -84,7 +85,7 @@ class SamplingFields(TuningFields):
     spaces_between_special_tokens: bool | None = Field(None, description="For those that are not skipped.")
     num_beams: int | None = Field(None, ge=1, le=MAX_BEAMS, description="Above 1, beam search replaces sampling.")
     use_beam_search: bool | None = Field(None, description="vLLM's way: the beams are best_of, or else n.")
-    length_penalty: float | None = Field(None, ge=-10, le=10, description="For beam search.")
+    length_penalty: float | None = Field(None, ge=-2, le=2, description="For beam search.")
     early_stopping: bool | None = Field(None, description="For beam search.")
 
     @model_validator(mode="after")
@@ -93,15 +94,21 @@ class SamplingFields(TuningFields):
             raise ValueError("max_tokens must be at least 1, or -1 for no limit")
         return self
 
-    def sampling(self, recommended: Sampling) -> Sampling:
+    def sampling(self, recommended: Sampling, end_markers: Collection[str] = ()) -> Sampling:
         if self.beams == 1:
             sampling = super().sampling(recommended)
             if sampling.length_penalty != 1 or sampling.early_stopping:
                 name = "early_stopping" if sampling.early_stopping else "length_penalty"
                 raise Unsupported(f"{name} is for beam search. Set num_beams above 1, or leave it out.", name)
             return sampling
+        if self.do_sample is not False and (self.do_sample if self.temperature is None else self.temperature):
+            name = "do_sample" if self.temperature is None else "temperature"
+            raise Unsupported(f"Beam search does not sample, so it cannot honour {name}. Set temperature to 0.", name)
+        if -1 in (self.max_tokens, self.n_predict):
+            raise Unsupported("Beam search needs a limit. Set max_tokens above 0, or leave it out.", "max_tokens")
         neutral = Sampling(max_tokens=_BEAM_TOKENS)
         sampling = super().sampling(neutral)
+        sampling = replace(sampling, stop=tuple(stop for stop in sampling.stop if stop not in end_markers))
         for name in _NOT_WITH_BEAMS:
             if getattr(sampling, name) != getattr(neutral, name):
                 raise Unsupported(f"Beam search cannot honour {name}. Leave one of them out.", name)
@@ -185,7 +192,7 @@ class ChatMessage(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_tools(cls, fields: Any) -> Any:
-        if isinstance(fields, dict) and len(fields) > 2:
+        if isinstance(fields, dict) and fields.keys() - {"role", "content"}:
             passed_on(fields)
         return fields
 

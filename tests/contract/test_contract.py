@@ -215,8 +215,8 @@ def test_a_beam_search_gives_different_replies_best_first(complete, fields):
 
 
 def test_a_length_penalty_steers_a_beam_search(complete):
-    if short := complete(num_beams=3, n=3, max_tokens=8, length_penalty=-10):
-        long = complete(num_beams=3, n=3, max_tokens=8, length_penalty=10)
+    if short := complete(num_beams=3, n=3, max_tokens=8, length_penalty=-2):
+        long = complete(num_beams=3, n=3, max_tokens=8, length_penalty=2)
         assert short.usage.completion_tokens < long.usage.completion_tokens
 
 

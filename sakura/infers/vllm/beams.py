@@ -45,7 +45,12 @@ async def search(engine: Any, prompt: Any, sampling: Sampling, end: int, adapter
         message = "vLLM's beam search cannot honour repetition_penalty. Leave one of them out."
         raise Unsupported(message, "repetition_penalty")
     length = len(prompt["prompt_token_ids"])
-    tokenizer = SimpleNamespace(eos_token_id=end, decode=engine.get_tokenizer().decode)
+
+    def decode(tokens: list[int], **_: object) -> str:
+        """vLLM 0.23's search has no option for special tokens."""
+        return str(engine.get_tokenizer().decode(tokens, skip_special_tokens=sampling.skip_special_tokens))
+
+    tokenizer = SimpleNamespace(eos_token_id=end, decode=decode)
     searcher = (await asyncio.to_thread(import_module, f"vllm.{_MODULE}")).BeamSearchOnlineMixin()
     searcher.renderer = SimpleNamespace(get_tokenizer=lambda: tokenizer)
     searcher.engine_client = counted = _Counted(engine)
@@ -55,7 +60,6 @@ async def search(engine: Any, prompt: Any, sampling: Sampling, end: int, adapter
         ignore_eos=sampling.ignore_eos,
         length_penalty=sampling.length_penalty,
         include_stop_str_in_output=True,  # The end token is then counted, and still not shown.
-        skip_special_tokens=sampling.skip_special_tokens,
     )
     result = asyncio.ensure_future(anext(searcher.beam_search(prompt, uuid.uuid4().hex, params, lora_request=adapter)))
     try:
