@@ -15,6 +15,7 @@ from healthcheck import RECORD
 from sakura.cli import COMMANDS
 from sakura.cli.flags import Parser
 from sakura.errors import SetupError
+from sakura.infers.vllm.cluster import is_headless
 from sakura.models.choice import choose, is_remote
 from sakura.models.library import Library
 from sakura.settings import Settings
@@ -38,7 +39,7 @@ def _complete(name: str, words: list[str]) -> list[str]:
     if loads_model and (model := _baked_model(settings)):
         added += ["--model_name_or_path", str(model)]
     url = ""
-    if name == "serve":
+    if name == "serve" and not is_headless(settings):
         host, port = settings.address
         if not settings.model_fields_set & {"listen", "host"}:
             added += ["--host", host := "0.0.0.0"]

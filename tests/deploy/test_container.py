@@ -178,6 +178,11 @@ def test_the_health_check_follows_the_address(image, source, monkeypatch):
         assert image.health_check().returncode == 0
 
 
+def test_a_node_that_serves_no_http_is_healthy(image):
+    image.enter("--vllm", "--nnodes", "2", "--node-rank", "1")
+    assert image.health_check().returncode == 0
+
+
 def test_the_health_check_passes_only_while_the_server_is_ready(image):
     assert image.health_check().returncode == 1
     with server_with_key() as (engine, port), mock_hub() as proxy:
