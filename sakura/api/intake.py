@@ -15,6 +15,7 @@ from waitress.task import ErrorTask
 from werkzeug import Request
 from werkzeug.exceptions import HTTPException
 
+from sakura.api import request_ids
 from sakura.api.bodies import MAX_BODY, limit_of
 from sakura.api.errors import error_body
 
@@ -72,12 +73,13 @@ class _Parser(HTTPRequestParser):
 
 class _JsonError(ErrorTask):
     def execute(self) -> None:
-        error = cast(Any, self.request).error
+        request = cast(Any, self.request)
+        error, id_ = request.error, request_ids.chosen(request.headers.get("X_REQUEST_ID", ""))
         cause = f"{error.reason}: {error.body[:200].rstrip('.')}."
         advice = " Send a long text in the body of a POST." if error.code == 431 else ""
         body = json.dumps(error_body(error.code, error.reason.lower().replace(" ", "_"), cause + advice)).encode()
         self.status = f"{error.code} {error.reason}"
-        self.response_headers = [("Content-Type", "application/json")]
+        self.response_headers = [("Content-Type", "application/json"), (request_ids.HEADER, id_)]
         self.content_length = len(body)
         self.set_close_on_finish()
         self.write(body)

@@ -20,10 +20,13 @@ def register(app: Flask) -> None:
     app.after_request(_end)
 
 
-def _begin() -> None:
+def chosen(given: str) -> str:
     """A proxy's own id is kept, so that its log and ours can be joined."""
-    given = request.environ.get("HTTP_X_REQUEST_ID", "")
-    request_id.set(given if _USABLE.fullmatch(given) else secrets.token_hex(8))
+    return given if _USABLE.fullmatch(given) else secrets.token_hex(8)
+
+
+def _begin() -> None:
+    request_id.set(chosen(request.environ.get("HTTP_X_REQUEST_ID", "")))
 
 
 def _end(response: Response) -> Response:

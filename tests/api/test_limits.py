@@ -155,7 +155,7 @@ class TestWhileReceiving:
                 assert connection.recv(12, socket.MSG_PEEK) != b"HTTP/1.1 100"
                 with http.client.HTTPResponse(connection) as response:
                     response.begin()
-                    assert response.headers["Content-Type"] == "application/json"
+                    assert response.headers["Content-Type"] == "application/json" and response.headers["X-Request-Id"]
                     return response.status, json.load(response)
 
         with scripted_server(Scripted(faithful), api_key="k") as url:
