@@ -49,7 +49,8 @@ class Parser(argparse.ArgumentParser):
         ours, foreign = self._split(list(words))
         arguments = self.parse_intermixed_args(ours)
         flags = {name: vars(arguments).pop(name) for name in self._settings & vars(arguments).keys()}
-        if unknown := [name for name in foreign if "engine_args" not in self._settings or _is_setting(name)]:
+        passed_on = "engine_args" in self._settings
+        if unknown := [name for name in foreign if not passed_on or _is_setting(name) or self._misspelt(name)]:
             raise SetupError(*map(self._unknown, unknown))
         return flags | {f"engine_args__{name}": value for name, value in foreign.items()}, arguments
 
@@ -64,7 +65,10 @@ class Parser(argparse.ArgumentParser):
             if not _FLAG.match(word):
                 ours.append(word)
             elif engine_key(flag) in spellings:
-                ours.append(spellings[engine_key(flag)] + equals + value)
+                ours.append((spelling := spellings[engine_key(flag)]) + equals + value)
+                several = most_values > 1 and self._option_string_actions[spelling].dest == "lora_modules"
+                if several and len(words) > 1 and not (equals or _FLAG.match(words[1])):
+                    words.insert(1, spelling)  # vLLM takes all of its adapters after one flag.
             else:
                 values = [value] if equals else []
                 while words and not equals and len(values) < most_values and not _FLAG.match(words[0]):
@@ -76,8 +80,13 @@ class Parser(argparse.ArgumentParser):
 
     def _unknown(self, name: str) -> str:
         flag = name if name.startswith("-") else f"--{name}"
-        hint = " It is another command's: leave it out." if _is_setting(name) else suggestion(name, self._settings)
-        return f"{flag} is not a flag of `{self.prog}`.{hint or ' See --help.'}"
+        hint = " It is another command's: leave it out." if _is_setting(name) else self._misspelt(name)
+        return f"{flag} is not a flag of `{self.prog}`.{hint or suggestion(name, self._settings) or ' See --help.'}"
+
+    def _misspelt(self, name: str) -> str:
+        """An engine's check knows the settings, but not the command's own flags. Few real flags come this close."""
+        own = [flag for flag, action in self._option_string_actions.items() if action.dest not in self._settings]
+        return suggestion(name, map(engine_key, own), likeness=0.85)
 
 
 def _is_setting(name: str) -> bool:

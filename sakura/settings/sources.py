@@ -61,9 +61,9 @@ def engine_key(flag: str) -> str:
     return flag if flag.startswith("-") and not flag.startswith("--") else flag.removeprefix("--").replace("-", "_")
 
 
-def suggestion(name: str, known: Iterable[str], layout: str = "--{}") -> str:
+def suggestion(name: str, known: Iterable[str], layout: str = "--{}", likeness: float = 0.75) -> str:
     """A sentence with the known name nearest to a misspelt one, or an empty string."""
-    close = get_close_matches(name, list(known), n=1, cutoff=0.75)
+    close = get_close_matches(name, list(known), n=1, cutoff=likeness)
     return f" Did you mean {layout.format(close[0])}?" if close else ""
 
 

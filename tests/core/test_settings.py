@@ -5,7 +5,7 @@ from unittest import mock
 
 import pytest
 
-from sakura.cli import serve
+from sakura.cli import serve, translate
 from sakura.cli.flags import Parser
 from sakura.errors import FileError, SetupError
 from sakura.settings.sources import load_settings
@@ -130,3 +130,16 @@ def test_addresses(line, address):
 def test_the_data_folder_moves(monkeypatch, tmp_path):
     monkeypatch.setenv("SAKURA_DATA_DIR", str(tmp_path / "数据"))
     assert read().data_folder == tmp_path / "数据"
+
+
+def test_adapters_may_follow_one_flag_as_in_vllm():
+    settings = read("--lora-modules a=/x b=/y c=/z --port 1 --lora_modules d=/w")
+    assert ([adapter.name for adapter in settings.lora_modules], settings.port) == (["a", "b", "c", "d"], 1)
+
+
+def test_a_misspelt_flag_of_the_command_is_not_taken_for_an_engines():
+    parser = Parser("translate", "", translate.GROUPS)
+    translate.add_arguments(parser)
+    with pytest.raises(SetupError, match="Did you mean --bilingual"):
+        parser.read(["a.txt", "--bilingal"])
+    assert parser.read(["a.txt", "--data-parallel-size", "2"])[0] == {"engine_args__data_parallel_size": "2"}
