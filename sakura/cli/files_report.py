@@ -63,7 +63,7 @@ def announce(result: files.FileResult) -> None:
         log.info("Wrote %s", result.output)
 
 
-def end_report(results: Sequence[files.FileResult]) -> None:
+def end_report(results: Sequence[files.FileResult], fresh: bool) -> None:
     for result in results:
         for segment in result.doubtful:
             verdict = "untranslated" if segment.state == "untranslated" else "doubtful"
@@ -79,4 +79,4 @@ def end_report(results: Sequence[files.FileResult]) -> None:
             f", of which {len(states) - untranslated:,} doubtful and {untranslated:,} untranslated."
         )
     if untranslated:
-        print("Run the same command to try the untranslated ones again.")
+        print(f"Run {files.same_command(fresh)} to try the untranslated ones again.")

@@ -49,6 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(settings: Settings, arguments: argparse.Namespace) -> int:
     from sakura.cli.files_report import Bar, announce, end_report
+    from sakura.jobs.files import same_command
 
     paths, output = _sources_and_output(arguments)
     if arguments.gpt_dict_path:
@@ -65,10 +66,10 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
                     announce(result)
                     results.append(result)
     except KeyboardInterrupt:
-        log.warning("Stopped. The work so far is kept: run the same command to go on.")
+        log.warning("Stopped. The work so far is kept: run %s to go on.", same_command(arguments.fresh))
         raise
     finally:
-        end_report(results)
+        end_report(results, arguments.fresh)
     if any(result.error for result in results):
         return 1
     return 0 if all(result.complete for result in results) else _UNTRANSLATED

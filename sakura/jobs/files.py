@@ -77,11 +77,17 @@ class _Open(NamedTuple):
     claim: BaseFileLock
 
 
+def same_command(fresh: bool) -> str:
+    """What to run to go on from where a run stopped."""
+    return "the same command without --fresh" if fresh else "the same command"
+
+
 class FileQueue:
     """Each source is one job, named after its path, so the same command finds its work again."""
 
     def __init__(self, store: Store, standby: Standby, order: Order, report: Callable[[Progress], None]) -> None:
         self._store, self._standby, self._order, self._report = store, standby, order, report
+        self._again = same_command(order.fresh)
         self._crew = Crew()
         self._waiting: deque[Target] = deque()
         self._open: dict[str, _Open] = {}
@@ -181,7 +187,7 @@ class FileQueue:
             self._report(Progress(max(total - left, 0), total, self._speed.rate, waiting))
         for run in ended:
             if isinstance(run.error, EngineDown):
-                raise EngineDown(f"{run.error} The work so far is kept: run the same command to go on.")
+                raise EngineDown(f"{run.error} The work so far is kept: run {self._again} to go on.")
             if run.error:
                 raise run.error
             if result := self._result(run):
@@ -192,7 +198,7 @@ class FileQueue:
         source = self._open[run.job].target.source
         try:
             if run.outcome == "stopped":
-                raise FileError(f"{source} was stopped through a server. Run the same command to go on.")
+                raise FileError(f"{source} was stopped through a server. Run {self._again} to go on.")
             return self._plan(run.job) if run.outcome == "revised" else self._deliver(run.job)
         except (FileError, NotFound) as error:
             return FileResult(source, error=str(error), job=run.job)

@@ -46,9 +46,9 @@ class Scene:
         return [line for line in lines_sent(self.backend) if line.startswith("第")]
 
     @contextmanager
-    def stuck_halfway(self):
+    def stuck_halfway(self, *words):
         self.stuck_at = 60
-        with self.command() as process:
+        with self.command(*words) as process:
             process.wait_for(lambda: LINES[60] in self.sent())
             process.wait_for(
                 lambda: self.stored() == set(self.sent()) - set(asked(self.backend.calls[-1][0]).split("\n"))
@@ -87,6 +87,13 @@ def test_a_request_to_stop_is_obeyed_at_once(scene):
     with scene.stuck_halfway() as process:
         assert process.stop() == 130
         assert "run the same command" in process.log and "Traceback" not in process.log
+    scene.finishes_the_rest()
+
+
+def test_a_fresh_run_that_is_stopped_does_not_advise_starting_afresh_again(scene):
+    with scene.stuck_halfway(scene.folder / "a.txt", "--fresh") as process:
+        process.stop()
+        assert "run the same command without --fresh" in process.log
     scene.finishes_the_rest()
 
 
