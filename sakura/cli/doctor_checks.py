@@ -49,14 +49,12 @@ def machine(hardware: Hardware) -> Iterator[Finding]:
 
 def engines(settings: Settings, hardware: Hardware) -> Iterator[Finding]:
     yield _llamacpp(settings, hardware)
-    for name, package, requirements in (
-        ("transformers", "transformers", "requirements.txt"),
-        ("vLLM", "vllm", "requirements.vllm.txt"),
-    ):
+    for name, package in (("transformers", "transformers"), ("vLLM", "vllm")):
         if find_spec(package):
             yield Finding("ok", f"{name} {_version(package)}".strip() + " is installed.")
         elif not getattr(sys, "frozen", False):
-            yield Finding("note", f"{name} is optional, and not installed. `pip install -r {requirements}` adds it.")
+            fix = f'In a checkout, `pip install ".[{package}]"` adds it.'
+            yield Finding("note", f"{name} is optional, and not installed. {fix}")
     if hardware.gpus and find_spec("torch"):
         yield _torch(hardware)
     if ollama := shutil.which("ollama"):

@@ -31,7 +31,7 @@ def check_platform() -> None:
     """Anywhere but on a queue endpoint, the SDK would report success without running a job, or open a server."""
     problems = []
     if find_spec("runpod") is None:
-        problems.append("`sakura runpod` needs RunPod's SDK. In the checkout, run `pip install '.[runpod]'`.")
+        problems.append('`sakura runpod` needs the RunPod SDK. In a checkout, run `pip install ".[runpod]"`.')
     if not variable("RUNPOD_WEBHOOK_GET_JOB"):
         problems.append(
             "RUNPOD_WEBHOOK_GET_JOB is not set, so this is not a worker of a RunPod queue endpoint. "

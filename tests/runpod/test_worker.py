@@ -159,5 +159,5 @@ def test_what_is_missing_is_said_before_any_model_loads(monkeypatch, capsys):
     monkeypatch.setenv("RUNPOD_REALTIME_PORT", "8000")
     monkeypatch.setenv("MAX_CONCURRENCY", "many")
     assert main(["runpod", "-m", "."]) == 2
-    expected = ["pip install '.[runpod]'", "--test_input", "RUNPOD_REALTIME_PORT", "MAX_CONCURRENCY has a bad value"]
+    expected = ['pip install ".[runpod]"', "--test_input", "RUNPOD_REALTIME_PORT", "MAX_CONCURRENCY has a bad value"]
     assert all(words in line for words, line in zip(expected, capsys.readouterr().err.splitlines(), strict=True))

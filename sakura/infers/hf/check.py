@@ -14,7 +14,7 @@ def check(settings: Settings, model: Model) -> list[str]:
     if missing := [name for name in ("torch", "transformers", "accelerate") if find_spec(name) is None]:
         problems.append(
             f"The transformers backend needs {', '.join(missing)}, which this Python lacks. "
-            "Run: pip install -r requirements.txt"
+            'In a checkout, run `pip install ".[transformers]"`.'
         )
     if model.config.get("is_encoder_decoder"):
         problems.append(f"{model.name} is an encoder-decoder model, but only causal models can be served. Use one.")

@@ -24,7 +24,8 @@ def check(settings: Settings, model: Model) -> list[str]:
         has = f"transformers {installed}" if installed else "no transformers"
         problems.append(
             f"{model.name} needs transformers {_RELEASE}2{' and auto-gptq' * bool(packing)}, but this Python has "
-            f"{has}. Use scripts/start, or install requirements.legacy.txt in a Python 3.11 environment of its own."
+            f"{has}. In a checkout, use scripts/start, or install requirements.legacy.txt in a Python 3.11 "
+            "environment of its own."
         )
     if packing and packing.method != "gptq":
         problems.append(

@@ -25,7 +25,7 @@ def check_installation(settings: Settings) -> list[str]:
     if package is None and sys.platform == "win32":
         return ["--vllm needs vLLM, which does not run on Windows. Leave it out to use transformers, or use WSL."]
     if package is None:
-        return ["--vllm needs vLLM, which is not installed. Run `pip install -r requirements.vllm.txt`."]
+        return ['--vllm needs vLLM, which is not installed. In a checkout, run `pip install ".[vllm]"`.']
     if not settings.engine_args:
         return []
     known = source.engine_flags(package)
@@ -60,8 +60,8 @@ def _architecture(model: Model) -> Iterator[str]:
     for architecture in model.config.get("architectures") or ():
         if architecture in dropped:
             yield (
-                f"{model.name} is a {architecture}, which vLLM dropped after {dropped[architecture]}. Install "
-                "requirements.vllm-legacy.txt, or install requirements.legacy.txt and leave --vllm out."
+                f"{model.name} is a {architecture}, which vLLM dropped after {dropped[architecture]}. In a checkout, "
+                "install requirements.vllm-legacy.txt, or install requirements.legacy.txt and leave --vllm out."
             )
 
 
