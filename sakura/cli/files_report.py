@@ -1,7 +1,6 @@
 """Show how `sakura translate` is doing, and how it went."""
 
 import logging
-import re
 import sys
 import time
 from collections.abc import Sequence
@@ -10,13 +9,13 @@ from datetime import timedelta
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
+from sakura.cli.terminal import printable
 from sakura.jobs import files
 
 log = logging.getLogger(__name__)
 
 _LOG_EVERY = 10.0
 _EXCERPT = 30
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
 
 
 class Bar:
@@ -69,7 +68,7 @@ def end_report(results: Sequence[files.FileResult], fresh: bool) -> None:
             verdict = "untranslated" if segment.state == "untranslated" else "doubtful"
             reasons = " ".join(doubt.message for doubt in segment.warnings)
             excerpt = segment.source[:_EXCERPT] + "…" * (len(segment.source) > _EXCERPT)
-            print(_CONTROLS.sub(" ", f"{result.source}, {segment.place}: {verdict}: {reasons} [{excerpt}]"))
+            print(printable(f"{result.source}, {segment.place}: {verdict}: {reasons} [{excerpt}]"))
     written = [result for result in results if result.output]
     states = [segment.state for result in written for segment in result.doubtful]
     untranslated = states.count("untranslated")

@@ -2,9 +2,11 @@
 
 import argparse
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from sakura.cli.files_common import GROUPS, expanded, foreground
+from sakura.cli.terminal import printable
 from sakura.errors import SetupError
 from sakura.settings import Settings
 from sakura.types import Term
@@ -29,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(settings: Settings, arguments: argparse.Namespace) -> int:
-    from sakura.formats.glossary import read_glossary, write_glossary
+    from sakura.formats.glossary import write_glossary
     from sakura.jobs.names import Proposal, scan
     from sakura.jobs.outputs import present, write_atomically
     from sakura.jobs.sources import identity
@@ -43,7 +45,7 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
         raise SetupError(f"{output} is one of the sources. Choose another file with -o.")
     write_glossary([], output.name)  # An unknown extension is refused now, and not after the model's work.
     old = present(output)
-    entries = read_glossary(output, settings.glossary_encoding, keep_empty=True) if old else []
+    entries = _entries(old, output, settings.glossary_encoding)
 
     with foreground(settings) as work:
         utterances, problems = work.read_sources(paths, output)
@@ -61,7 +63,7 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
         print(f"No new name occurs {arguments.min_count} times or more, so {output} is not written.")
         return 1 if problems else 0
     if (now := present(output)) != old:  # The user may have gone on editing while the model loaded.
-        entries = read_glossary(output, settings.glossary_encoding, keep_empty=True) if now else []
+        entries = _entries(now, output, settings.glossary_encoding)
         known = {term.source for term in entries}
         proposals = [proposal for proposal in proposals if proposal.source not in known]
     terms = [*entries, *(Term(proposal.source, proposal.target) for proposal in proposals)]
@@ -72,6 +74,16 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
     }
     write_atomically(output, write_glossary(terms, output.name, extra), keep_copy=bool(now))
     for proposal in proposals:
-        print(proposal.count, proposal.source, proposal.target, proposal.sample, sep="\t")
+        print(proposal.count, *map(printable, (proposal.source, proposal.target, proposal.sample)), sep="\t")
     print(f"Names added to {output}: {len(proposals)} of {len(new)} found. Review them, then use --glossary {output}")
     return 1 if problems else 0
+
+
+def _entries(data: bytes, path: Path, encoding: str | None) -> list[Term]:
+    """What this command wrote is UTF-8, whatever the encoding of the --glossary file."""
+    from sakura.formats.glossary import parse_glossary
+
+    with suppress(UnicodeError):
+        data.decode()
+        encoding = encoding and "utf-8"
+    return parse_glossary(data, str(path), encoding, keep_empty=True) if data else []

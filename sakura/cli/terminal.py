@@ -1,6 +1,7 @@
-"""Ask a question, and show a download, on standard error."""
+"""Ask a question and show a download, on standard error, and make a file's text safe to print."""
 
 import logging
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -12,6 +13,12 @@ log = logging.getLogger(__name__)
 
 _YES = ("y", "yes", "是", "好", "ｙ")
 _LOG_EVERY = 10.0
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Without the characters that a terminal would obey."""
+    return _CONTROLS.sub(" ", text)
 
 
 def has_terminal() -> bool:

@@ -80,3 +80,16 @@ def test_the_glossary_to_add_to_is_read_in_the_given_encoding(sakura, write):
     assert "--glossary_encoding gbk" in sakura(*words, status=1).err
     sakura(*words, "--glossary_encoding", "gbk")
     assert read_glossary(Path("names.txt")) == [Term("ソラ", "索拉"), Term("ルカ", "卢卡")]
+
+
+@pytest.mark.parametrize("output", ["names.csv", "names.txt"])
+def test_its_own_file_is_added_to_whatever_the_glossarys_encoding(sakura, write, output):
+    write("1.txt", ["ルカとルカ。"]), write("2.txt", ["カイとカイ。"]), write("base.txt", ["ソラ->索拉"], "gbk")
+    for volume in ("1.txt", "2.txt"):
+        sakura("names", volume, "--scan_only", "-o", output, "--glossary", "base.txt", "--glossary_encoding", "gbk")
+    assert read_glossary(Path(output), keep_empty=True) == [Term("ルカ", ""), Term("カイ", "")]
+
+
+def test_a_samples_control_characters_do_not_reach_the_terminal(sakura, write):
+    write("a.txt", ["ルカは\x1b[2J頷\tいた。"] * 2)
+    assert sakura("names", "a.txt", "--scan_only").out.splitlines()[0] == "2\tルカ\t\tルカは [2J頷 いた。"
