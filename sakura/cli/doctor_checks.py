@@ -63,9 +63,9 @@ def engines(settings: Settings, hardware: Hardware) -> Iterator[Finding]:
 
 def models(settings: Settings, hardware: Hardware) -> Iterator[Finding]:
     library = Library(settings.data_folder)
-    existing = next(folder for folder in (library.folder, *library.folder.parents) if folder.exists())
-    free = shutil.disk_usage(existing).free
-    if existing.is_dir() and os.access(existing, os.W_OK):
+    existing = next(filter(os.path.exists, (library.folder, *library.folder.parents)), None)  # A drive may be absent.
+    free = shutil.disk_usage(existing).free if existing else 0
+    if existing and existing.is_dir() and os.access(existing, os.W_OK):
         yield Finding("ok", f"The model folder is {library.folder}, with {size_text(free)} free.")
     else:
         yield Finding("warning", f"{library.folder} cannot be written. To download models, set --data_dir elsewhere.")
@@ -83,7 +83,7 @@ def models(settings: Settings, hardware: Hardware) -> Iterator[Finding]:
         yield Finding("warning", reason)
     elif any(model.release == release and model.complete for model in stored):
         yield Finding("ok", f"{release.name} is advised. {reason}")
-    elif release.size > free:
+    elif existing and release.size > free:
         yield Finding("warning", f"{release.name} is advised, and needs {size_text(release.size)}. Free some space.")
     else:
         yield Finding("note", f"{release.name} is advised. {reason} `sakura models pull` downloads it.")

@@ -1,6 +1,7 @@
 import os
 import socket
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -42,6 +43,14 @@ def test_damaged_and_unfinished_models(capsys, library):
     (library.folder / f"{release('sakura-7b-v1.0').file}.0123abcd.partial").write_bytes(b"GG")
     status, report = doctor(capsys)
     assert status == 1 and "sakura models remove cut.gguf" in report and "is unfinished" in report
+
+
+def test_a_data_folder_on_a_drive_that_is_not_there(monkeypatch, tmp_path):
+    with monkeypatch.context() as unplugged:  # Only on Windows can a path's root be missing.
+        unplugged.setattr(Path, "exists", lambda *_, **__: False)
+        unplugged.setattr(os.path, "exists", lambda _: False)
+        findings = list(doctor_checks.models(Settings(data_dir=tmp_path / "absent"), machine()))
+    assert "cannot be written" in texts(findings, "warning") and "Free some space" not in str(findings)
 
 
 def test_a_port_in_use():
