@@ -19,8 +19,8 @@ log = logging.getLogger(__name__)
 
 _FLAG = re.compile(r"--?[A-Za-z]")
 _EPILOG = (
-    "Flags take underscores or hyphens. Each is also a variable, such as SAKURA_LOG, in the environment or in .env, "
-    "and a key in the --config file."
+    "Flags take underscores or hyphens. A setting, unlike the command's own options, is also a variable, such as "
+    "SAKURA_LOG, in the environment or in .env, and a key in the --config file."
 )
 
 

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from sakura.errors import SetupError
 from sakura.settings import Settings
-from sakura.settings.base import flag_name
+from sakura.settings.base import flag_name, flag_of
 from sakura.utils.decoding import read_text
 
 log = logging.getLogger(__name__)
@@ -87,9 +87,15 @@ def _from_environment() -> Layer:
             continue  # Kubernetes sets this for a service that is named sakura.
         if name.partition("__")[0] in Settings.model_fields:
             layer[name] = (value, variable)
-        elif hint := suggestion(name.upper(), map(str.upper, Settings.model_fields), PREFIX + "{}"):
+        elif hint := suggestion(_spelt_out(name).upper(), map(str.upper, Settings.model_fields), PREFIX + "{}"):
             log.warning("%s is not a setting.%s", variable, hint)
     return layer
+
+
+def _spelt_out(name: str) -> str:
+    """The setting that has `name` as another spelling of its flag, or else `name`."""
+    fields = Settings.model_fields.items()
+    return next((setting for setting, field in fields if name in map(engine_key, flag_of(field).aliases)), name)
 
 
 def _from_yaml(path: Path) -> Layer:

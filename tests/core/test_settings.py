@@ -143,3 +143,9 @@ def test_a_misspelt_flag_of_the_command_is_not_taken_for_an_engines():
     with pytest.raises(SetupError, match="Did you mean --bilingual"):
         parser.read(["a.txt", "--bilingal"])
     assert parser.read(["a.txt", "--data-parallel-size", "2"])[0] == {"engine_args__data_parallel_size": "2"}
+
+
+def test_a_variable_named_after_a_flags_other_spelling_gets_a_warning(monkeypatch, caplog):
+    monkeypatch.setenv("SAKURA_MODEL", "mine.gguf")
+    assert read().model_name_or_path is None
+    assert caplog.messages == ["SAKURA_MODEL is not a setting. Did you mean SAKURA_MODEL_NAME_OR_PATH?"]
