@@ -33,6 +33,13 @@ def test_dropped_volumes_are_queued_in_order_and_a_bad_one_is_explained(site, vi
     assert name == "巻2_traditional.txt" and "國" in data.decode()
 
 
+def test_a_file_with_no_japanese_is_not_said_to_wait(site, visit):
+    page = visit(site, "library")
+    attach(page, {"notes.txt": text_of(["Only English."])})
+    expect(page.locator(".job")).to_contain_text("no Japanese to translate")
+    expect(page.locator(".job")).not_to_contain_text("goes on by itself")
+
+
 def test_a_job_is_paused_cancelled_resumed_and_given_a_new_edition(site, visit, console):
     site.backend.gate.clear()
     job = site.upload(book(3))

@@ -29,7 +29,7 @@ function counts({ untranslated, doubtful, edited }) {
 
 function explanation({ state, message }) {
   if (state === "failed") return h("div.problem", h("p", t("job.failed.text")), detail(message));
-  return message && h("div.muted", h("p", t("job.waiting.text")), detail(message));
+  return message && h("div.muted", isActive({ state }) && h("p", t("job.waiting.text")), detail(message));
 }
 
 export class JobCard {
