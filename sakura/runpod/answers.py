@@ -93,7 +93,7 @@ class Answerer:
         objects = (event for _, event in events if event is not None)
         if kind is Kind.NATIVE:
             return objects
-        # Each draft repeats the one before, and RunPod keeps every output.
+        # A line replaces its drafts, and RunPod would keep them all.
         return self._batched(event for event in objects if kind is Kind.ROUTE or event["type"] != "draft")
 
     def _batched(self, items: Iterator[Any]) -> Iterator[list[Any]]:
