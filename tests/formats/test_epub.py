@@ -135,6 +135,19 @@ def test_bilingual_keeps_the_source_with_its_readings_and_ids():
     assert "<text>序章 / 序幕</text>" in files["OPS/toc.ncx"]
 
 
+@pytest.mark.parametrize(
+    ("following", "words", "written"),
+    [
+        ("夜", {"夜": "晚"}, '<span xml:lang="ja">夜</span><br/>晚'),
+        ("<b>夜</b>", {"夜": "晚"}, '<span xml:lang="ja"><b>夜</b></span><br/><b>晚</b>'),
+        ("Fin", {}, "Fin"),
+    ],
+)
+def test_bilingual_puts_a_paragraph_before_the_bare_text_that_follows_it(following, words, written):
+    files = translate(epub(f"<div><p>朝</p>{following}</div>"), {"朝": "早"} | words, bilingual=True)
+    assert body(files) == f'<div><p xml:lang="ja">朝</p><p>早</p>{written}</div>'
+
+
 def test_a_lax_book_is_read_and_written_soundly():
     files = unpack(epub())
     del files["mimetype"]

@@ -103,8 +103,8 @@ class Epub(Document):
         for member in self._members:
             root = package.parse(member)
             translated = False
-            for run in list(self._runs(member, root)):
-                use = next(uses)
+            # Last first: a run starts at the block before it, where a bilingual paragraph is about to be added.
+            for run, use in reversed([(run, next(uses)) for run in self._runs(member, root)]):
                 if (translation := translations[use.segment]) is not None:
                     write_run(run, use.adapt(translation), bilingual, language)
                     translated = True

@@ -72,6 +72,8 @@ def _add_after(run: Run, translation: str, language: str) -> None:
         built.tag = parent.tag
         built.attrib.update({key: value for key, value in parent.items() if key != "id"})
         built.tail = parent.tail
+        if parent.tail and parent.tail.strip():  # Only the file's own indent is repeated.
+            parent.tail = None
         parent.addnext(built)
         _mark_japanese(parent)
         return
