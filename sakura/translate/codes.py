@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 _FORMAT = r"(?:\d+\$|\(\w+\))?[-+0#]?\d*(?:\.\d+)?[sdif]"
 # Each branch opens with a plain character, which lets the search skip ordinary text at full speed.
@@ -42,26 +42,43 @@ class Codes:
     def __init__(self, source: str, protect: Sequence[str] = ()) -> None:
         # A user's pattern may depend on its surroundings, which change. What it matched is then sought as it stands.
         own = {match[0] for pattern in protect for match in re.finditer(pattern, source)} - {""}
-        own = {code for code in own if not _BUILT_IN.fullmatch(code)}
-        self._finder = _BUILT_IN
-        if own:
-            literals = map(re.escape, sorted(own, key=len, reverse=True))
-            self._finder = re.compile("|".join((*literals, _BUILT_IN.pattern)), re.ASCII)
+        self._own = {code for code in own if not _BUILT_IN.fullmatch(code)}
+        self._sizes: dict[str, list[int]] = {}
+        """The lengths of the user's codes, longest first, by their first character."""
+        for first, size in sorted({(code[0], len(code)) for code in self._own}, reverse=True):
+            self._sizes.setdefault(first, []).append(size)
+        self._start = _BUILT_IN
+        if self._own:
+            self._start = re.compile(f"(?P<built_in>{_BUILT_IN.pattern})|[{re.escape(''.join(self._sizes))}]", re.ASCII)
 
     def split(self, text: str) -> list[str]:
         """Text and codes by turns, with text, empty if need be, at both ends."""
         parts: list[str] = []
         done = 0
-        for match in self._finder.finditer(text):
-            parts += text[done : match.start()], match[0]
-            done = match.end()
+        for start, end in self.spans(text):
+            parts += text[done:start], text[start:end]
+            done = end
         return [*parts, text[done:]]
 
     def spans(self, text: str) -> list[tuple[int, int]]:
-        return [match.span() for match in self._finder.finditer(text)]
+        return list(self._search(text)) if self._own else [match.span() for match in _BUILT_IN.finditer(text)]
 
     def without(self, text: str) -> str:
-        return self._finder.sub("", text)
+        return "".join(self.split(text)[::2]) if self._own else _BUILT_IN.sub("", text)
+
+    def _all(self, text: str) -> list[str]:
+        return self.split(text)[1::2] if self._own else _BUILT_IN.findall(text)
+
+    def _search(self, text: str) -> Iterator[tuple[int, int]]:
+        """The user's codes are looked up, since one pattern of them all would try each in turn at every place."""
+        done = 0
+        while match := self._start.search(text, done):
+            start = match.start()
+            candidates = (text[start : start + size] for size in self._sizes.get(text[start], ()))
+            code = next(filter(self._own.__contains__, candidates), match["built_in"])
+            done = start + (len(code) if code else 1)
+            if code:
+                yield start, done
 
     def peel(self, line: str) -> tuple[str, str, str]:
         """The line's opening, the part that the model has to see, and its close.
@@ -90,7 +107,7 @@ class Codes:
 
     def fault(self, source: str, translation: str) -> str | None:
         """What is wrong with the translation's codes, in words."""
-        wanted, found = self._finder.findall(source), self._finder.findall(translation)
+        wanted, found = self._all(source), self._all(translation)
         if wanted == found:
             return None
         # Plain text in full-width brackets may come back in narrow ones, and look like a code.

@@ -49,6 +49,11 @@ def test_many_codes_of_which_one_is_lost():
     assert "<0> is missing" in CODES.fault("".join(codes), "".join(codes[1:]))
 
 
+def test_a_protect_rule_with_many_different_matches():
+    line = "".join(f"あ【{number}】" for number in range(200_000))
+    assert Codes(line, ["【.*?】"]).without(line) == "あ" * 200_000
+
+
 def test_deeply_nested_markup():
     tokens = [token for role in ("open", "close") for _ in range(100_000) for token in (Mark(role, ""), "あ")]
     inline = Inline(tokens)

@@ -106,6 +106,11 @@ def test_kana_in_a_protected_tag_is_not_flagged(text, reply):
     assert (line.text.count("<メモ表示>"), line.warnings, len(backend.calls)) == (1, (), 1)
 
 
+def test_the_longest_protected_text_wins_and_built_in_codes_are_found_between():
+    codes = Codes("<メモ>は<メモ>2と%s円", ["<メモ>2?", "%s円"])
+    assert codes.split("<メ<b><メモ>2%s円%s<メモ>")[1::2] == ["<b>", "<メモ>2", "%s円", "%s", "<メモ>"]
+
+
 def test_a_model_that_invents_codes_cannot_break_a_script():
     [line] = translate(Scripted("<9>好"), ["はい<1/>そう"])
     assert codes_in(line.text) == ["<1/>"]
