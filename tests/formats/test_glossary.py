@@ -192,9 +192,25 @@ def test_a_file_with_no_flag_for_its_encoding_is_not_offered_one(tmp_path, caplo
     ],
 )
 def test_notes_in_the_first_column_are_noticed(text):
-    with pytest.raises(FileError, match="add a header"):
+    with pytest.raises(FileError, match=r"notes in its first column.*add a header"):
         parse_glossary(text.encode(), "g.csv")
     assert len(parse_glossary(f"info,src,dst\n{text}".encode(), "g.csv")) == text.count("\n") + 1
+
+
+@pytest.mark.parametrize(
+    ("text", "warned"),
+    [
+        ("道具,手紙,信\n職業,勇者,勇士", True),
+        ("武器,魔剣,魔之剑\n場所,駅前,车站前", True),
+        ("info,src,dst\n道具,手紙,信", False),
+        ("手紙,信\n勇者,勇士", False),
+        ("ソラ,索拉,女性\n手紙,信,道具", False),
+        ("山田,山田,主人公\n魔剣,魔之剑,武器\n手紙,信,道具", False),
+    ],
+)
+def test_columns_whose_letters_do_not_tell_their_order_are_read_with_a_warning(text, warned, caplog):
+    assert parse_glossary(text.encode(), "g.csv")
+    assert ("has no header" in caplog.text) == warned
 
 
 def test_a_term_that_stays_in_kana_is_no_sign_of_the_wrong_order():

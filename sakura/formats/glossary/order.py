@@ -30,6 +30,16 @@ def starts_with_notes(terms: list[Term]) -> bool:
     return repeats or 2 * shifted >= len(full) or max(shifted, mirrored - sound) > sound
 
 
+def is_undecided(terms: list[Term]) -> bool:
+    """Whether most rows have three columns, and too few of them show that the first two are a source and its target."""
+    full = [term for term in terms if term.note]
+    sound = sum(
+        has_kana(source) or source == target or is_chinese(target) or _is_respelt(source, target)
+        for source, target, _ in full
+    )
+    return 2 * len(full) > len(terms) and 2 * sound < len(full)
+
+
 def _is_shifted(term: Term) -> bool:
     first, second, third = term
     if has_kana(second):

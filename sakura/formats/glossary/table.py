@@ -6,7 +6,7 @@ import unicodedata
 from typing import NamedTuple
 
 from sakura.errors import FileError
-from sakura.formats.glossary.order import is_backwards, starts_with_notes
+from sakura.formats.glossary.order import is_backwards, is_undecided, starts_with_notes
 from sakura.types import Term
 
 log = logging.getLogger(__name__)
@@ -107,10 +107,21 @@ def _guess_columns(rows: list[Row]) -> dict[str, int]:
 def _check_order(rows: list[Row], columns: dict[str, int], name: str) -> None:
     terms = [_entry(row, columns).term for row in rows]
     half_a_header = role(terms[0].source) in ("source", "target") and role(terms[0].target) == "note"
-    if half_a_header or is_backwards(terms) or starts_with_notes(terms):
+    notes_first = starts_with_notes(terms)
+    if half_a_header or notes_first or is_backwards(terms):
+        cause = ", and seems to have translations or notes in its first column" if notes_first else ""
         raise FileError(
-            f"{name} does not start with a Japanese column and a Chinese one ({rows[0].place}). "
+            f"{name} does not start with a Japanese column and a Chinese one{cause} ({rows[0].place}). "
             "Put them in that order, or add a header that names them src and dst."
+        )
+    if is_undecided(terms):
+        log.warning(
+            "%s has no header, and its letters do not tell which column is which. They are read as source, target and "
+            "note (%s: %s -> %s). If the notes come first, add the header info, src, dst.",
+            name,
+            rows[0].place,
+            terms[0].source,
+            terms[0].target,
         )
 
 
