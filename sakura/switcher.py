@@ -15,6 +15,7 @@ from sakura.infers.registry import chosen_backend, make_plan
 from sakura.infers.supervisor import State, Supervisor
 from sakura.models.choice import Choice, is_remote
 from sakura.models.download import Report
+from sakura.models.gguf import is_gguf
 from sakura.models.hub import Source
 from sakura.models.library import Library, Stored
 from sakura.models.releases import find_releases
@@ -162,15 +163,15 @@ class Switcher:
     def _settings_for(self, path: str) -> Settings:
         """The server's settings, less those that spoke of its first model or of another backend."""
         fields = Settings.model_fields
-        dropped = [*_OF_ONE_MODEL] + ["vllm"] * path.lower().endswith(".gguf")
+        dropped = [*_OF_ONE_MODEL]
+        if self.settings.vllm and is_gguf(path):
+            dropped += ["vllm", "engine_args"]
         if self.settings.model_name_or_path:  # Clients choose their prompt by the name, which was that model's.
             dropped.append("served_model_name")
         defaults = {name: fields[name].default for name in dropped}
         settings = self.settings.model_copy(update=defaults | {"model_name_or_path": path})
         backend = chosen_backend(settings)
         dropped = [name for name, field in fields.items() if backend not in (flag_of(field).backends or [backend])]
-        if self.settings.model_name_or_path and backend != chosen_backend(self.settings):
-            dropped.append("engine_args")
         return settings.model_copy(update={name: fields[name].default for name in dropped})
 
     def _get_and_load(self, task: Task, choice: Choice) -> None:

@@ -134,6 +134,15 @@ def test_a_switch_never_allows_remote_code_and_drops_the_first_models_flags(serv
     assert gguf.keys() == {"model_name_or_path", "max_concurrency"}
 
 
+@pytest.mark.parametrize("first", [None, "first.gguf", SEVEN.family])
+def test_a_switch_between_gguf_files_keeps_llama_servers_flags(serve, library, first):
+    (library.folder / "small.gguf").write_bytes(b"weights")
+    server = serve(model_name_or_path=first, engine_args={"-c": 8192})
+    server.post("load", name="small.gguf")
+    server.finished()
+    assert server.planned[0].engine_args == {"-c": 8192}
+
+
 def test_an_upstream_is_not_switched(serve, hub):
     server = serve(upstream=hub.url)
     assert not server.get()["can_switch"]
