@@ -108,7 +108,8 @@ class Brood:
     """The processes that a library starts from now until `settle`, and theirs in turn."""
 
     def __init__(self) -> None:
-        self._strangers = set(psutil.Process().children(recursive=True))
+        self._strangers = set(psutil.Process().children())
+        """Such as a browser that we opened. What they start later is not the library's either."""
         self._members: set[psutil.Process] = set()
         self._settled = threading.Event()
         self._thread = threading.Thread(target=self._gather, name="brood", daemon=True)
@@ -132,13 +133,20 @@ class Brood:
         settled = False
         while not settled:
             settled = self._settled.wait(_LOOK_EVERY)
-            for child in set(psutil.Process().children(recursive=True)) - self._strangers - self._members:
+            for child in self._descendants() - self._members:
                 self._members.add(child)
                 tether(child.pid)
             for member in list(self._members):
                 if not _belongs(member):
                     self._members.remove(member)
                     untether(member.pid)
+
+    def _descendants(self) -> set[psutil.Process]:
+        found = set()
+        for child in set(psutil.Process().children()) - self._strangers:
+            with suppress(psutil.Error):
+                found |= {child, *child.children(recursive=True)}
+        return found
 
 
 def _belongs(process: psutil.Process) -> bool:

@@ -1,11 +1,13 @@
+import os
 import re
+import subprocess
 import sys
 import threading
 
 import psutil
 import pytest
 
-from sakura.utils.children import Child, describe_exit
+from sakura.utils.children import Brood, Child, describe_exit
 from tests.support.programs import ROOT, running
 from tests.support.scripted import wait_until
 
@@ -51,6 +53,19 @@ def test_a_brood_is_killed_on_request():
     then = "kept.kill(); print('left', [c for c in psutil.Process().children() if c.status() != 'zombie'], flush=True)"
     with parent_of(f"Brood(); process = subprocess.Popen({FAMILY})", then + "; time.sleep(120)") as parent:
         assert parent.wait_for(lambda: re.search(r"left (.+)\n", parent.log))[1] == "[]"
+
+
+def test_a_brood_spares_what_an_earlier_child_starts():
+    script = f"import subprocess; input(); print(subprocess.Popen({SLEEPER}).pid, flush=True); input()"
+    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as browser:
+        brood = Brood()
+        os.write(browser.stdin.fileno(), b"\n")
+        tab = psutil.Process(int(browser.stdout.readline()))
+        brood.kill()
+        spared = alive(tab)
+        tab.kill()
+        browser.kill()
+    assert spared
 
 
 def test_a_child_outlives_the_thread_that_started_it():
