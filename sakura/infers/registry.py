@@ -140,6 +140,9 @@ def make_plan(settings: Settings) -> Plan:
         model = kind.examine(settings, problems)
     except SetupError as error:
         raise SetupError(*problems, *error.args) from error
+    except OSError as error:
+        unread = error.filename or "the model"
+        raise SetupError(*problems, f"Cannot read {unread} ({error.strerror}). Check its permissions.") from error
     problems.raise_any()
     model = replace(model, alias=settings.served_model_name, adapters=tuple(one.name for one in settings.lora_modules))
     opener = partial(kind.open, settings, model)

@@ -97,7 +97,7 @@ def _fetch(source: Source, file: HubFile, partial: Path, report: Callable[[int],
             with httpx.Client(timeout=_TIMEOUT) as client:
                 append_rest(client, file.url, file.headers, partial, file.size, report)
             cause = "it stopped sending"
-        except (httpx.HTTPError, httpx.InvalidURL, ImportError) as error:  # The last is for a SOCKS proxy.
+        except (httpx.HTTPError, httpx.InvalidURL, ImportError, ValueError) as error:  # The last two: a SOCKS proxy.
             cause = cause_of(error)
             status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else 500
             if status < 500 and status not in (408, 429):

@@ -8,6 +8,7 @@ from typing import Any
 
 from sakura.errors import SetupError
 from sakura.models import catalog
+from sakura.models.hub import cause_of
 from sakura.models.identify import choose_profile
 from sakura.models.identity import Model, Quantization, quant_in_name
 from sakura.models.prompts import ChatTemplate
@@ -61,8 +62,8 @@ class _Files:
             if absent and not (name == "config.json" and isinstance(error, errors.LocalEntryNotFoundError)):
                 return None
             raise SetupError(
-                f"There is no folder {self._source}, and Hugging Face did not give a model of that name "
-                f"({str(error).strip().splitlines()[0][:120]}). Check the name, set HF_ENDPOINT to a mirror, "
+                f"There is no folder {self._source}, and Hugging Face did not give a model of that name: "
+                f"{cause_of(error)}. Check the name, set HF_ENDPOINT to a mirror, "
                 "or download the model and give its folder."
             ) from error
 

@@ -1,10 +1,13 @@
 """Knowing a model from its name and its small files."""
 
+import errno
 import json
+from pathlib import Path
 
 import pytest
 
-from sakura.errors import BadRequest
+from sakura.errors import BadRequest, SetupError
+from sakura.infers.registry import make_plan
 from sakura.models import catalog
 from sakura.models.folder import read_checkpoint
 from sakura.models.identity import Model, quant_in_name
@@ -133,3 +136,23 @@ def test_terms_and_history_go_where_the_version_takes_them():
     assert request.content.startswith(
         "历史翻译：早上了。\n\n参考以下术语表（可为空，格式为src->dst #备注）：\n剣->剑\n"
     )
+
+
+def test_a_file_that_may_not_be_read_is_a_refusal(gptq_model, monkeypatch):
+    def open_unless_weights(path, *arguments, real=Path.open, **options):
+        if path.suffix == ".safetensors":
+            raise PermissionError(errno.EACCES, "Permission denied", str(path))
+        return real(path, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", open_unless_weights)
+    with pytest.raises(SetupError, match=r"Cannot read .*\.safetensors \(Permission denied\)"):
+        make_plan(Settings(model_name_or_path=str(gptq_model)))
+
+
+def test_a_hub_that_fails_without_a_word_is_a_refusal(monkeypatch):
+    def time_out(*_, **__):
+        raise TimeoutError
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", time_out)
+    with pytest.raises(SetupError, match="TimeoutError"):
+        read_checkpoint(Settings(model_name_or_path="owner/name"), [])

@@ -204,6 +204,12 @@ def test_where_the_program_is_looked_for(tmp_path, monkeypatch):
         program.find_program(Settings(llama_server=tmp_path / "nowhere"))
 
 
+def test_a_bare_name_is_looked_up_as_text(monkeypatch, tmp_path):
+    """On Windows, Python 3.11's `which` calls the methods of a string."""
+    monkeypatch.setattr(program.shutil, "which", lambda name: str(tmp_path / name.lower()))
+    assert program.find_program(Settings(llama_server="my-server")) == tmp_path / "my-server"
+
+
 def test_another_program_or_one_that_cannot_run_is_refused(tmp_path):
     with pytest.raises(SetupError, match="is not llama-server"):
         program.Build.probe(sys.executable)

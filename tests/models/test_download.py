@@ -9,7 +9,8 @@ import pytest
 from huggingface_hub import constants
 
 from sakura.errors import Cancelled, SetupError
-from sakura.models.hub import DownloadFailed, Source
+from sakura.models.download import download
+from sakura.models.hub import DownloadFailed, Source, look_up
 from tests.models.machines import release
 from tests.support.programs import free_port, running
 from tests.support.scripted import wait_until
@@ -189,3 +190,10 @@ def test_a_repository_of_gguf_files_lists_them(library):
 @pytest.mark.parametrize("name", ["../a/b.gguf", "a/b/../../../c.gguf", "/a/b/c.gguf", "C:/a/b.gguf", "a/b.gguf", "a"])
 def test_a_path_is_not_a_name_on_the_hub(name):
     assert Source.parse(name) is None
+
+
+def test_a_proxy_of_an_unknown_kind_is_a_failed_download(library, monkeypatch):
+    (file,) = look_up(SOURCE)
+    monkeypatch.setenv("all_proxy", f"socks://127.0.0.1:{free_port()}")  # As GNOME spells it.
+    with pytest.raises(DownloadFailed, match="proxy"):
+        download(SOURCE, [(file, library.path_of(SOURCE))], lambda done, total: None)

@@ -45,7 +45,7 @@ def find_program(settings: Settings) -> Path | None:
     """By --llama_server, in the data folder, beside a frozen binary, or on PATH. A wrong --llama_server is an error."""
     if settings.llama_server is not None:
         given = settings.llama_server.expanduser()
-        found = program_in(given) if given.is_dir() else given if given.is_file() else shutil.which(given)
+        found = program_in(given) if given.is_dir() else given if given.is_file() else shutil.which(str(given))
         if found is None:
             raise SetupError(f"--llama_server is {given}, but there is no {NAME} there. Correct it, or leave it out.")
         return Path(found).absolute()
