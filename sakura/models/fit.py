@@ -138,7 +138,6 @@ def fit_vllm(
     utilization: float = 0.9,
     tensor_parallel: int = 1,
     eager: bool = False,
-    kv_element: float = 2,
     cache_space: int | None = None,
 ) -> Fit:
     """For weights that take `weights` bytes once loaded. What is given is kept, but `utilization` is a ceiling.
@@ -158,7 +157,7 @@ def fit_vllm(
 
     def held(count: int, share: float = share, eager: bool = eager) -> int:
         space = int(total * share) - weights // tensor_parallel - vllm_overhead(shape, count, eager)
-        return vllm_cache_tokens(shape, space if cache_space is None else cache_space, tensor_parallel, kv_element)
+        return vllm_cache_tokens(shape, space if cache_space is None else cache_space, tensor_parallel)
 
     needed = context or min(_LEAST_CONTEXT, longest)
     counts = [slots] if slots else range(_VLLM_SLOTS, 0, -1)
@@ -174,7 +173,7 @@ def fit_vllm(
             lack = f"The cache of {size_text(cache_space)} holds {held(count)} tokens, but a request may take {needed}."
             otherwise = "Give the cache more memory."
         else:
-            need = (weights + needed * shape.kv_bytes(kv_element)) // tensor_parallel
+            need = (weights + needed * shape.kv_bytes()) // tensor_parallel
             lack = (
                 f"With {needed} tokens of context, the model needs about "
                 f"{size_text(need + vllm_overhead(shape, count, eager))} of GPU memory, but vLLM may take "

@@ -60,6 +60,6 @@ def vllm_overhead(shape: Shape, slots: int, eager: bool) -> int:
     return max(forward, sampling) + GIB // 8 + (0 if eager else GIB // 2)
 
 
-def vllm_cache_tokens(shape: Shape, space: int, gpus: int = 1, kv_element: float = 2) -> int:
+def vllm_cache_tokens(shape: Shape, space: int, gpus: int = 1) -> int:
     """The tokens that `space` bytes on each GPU hold. With more GPUs than key heads, the heads are copied."""
-    return max(0, space) * min(gpus, shape.kv_heads) // shape.kv_bytes(kv_element)
+    return max(0, space) * min(gpus, shape.kv_heads) // shape.kv_bytes()

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from sakura.infers.vllm.arguments import command_line
+from sakura.infers.vllm.sizing import sized_by_hand
 from sakura.models.folder import read_checkpoint
 from sakura.settings import Settings
 from tests.support.programs import ROOT, running
@@ -20,6 +21,11 @@ def test_settings_become_its_command_line(gptq_model):
         "--max_model_len 4096 --dtype half --disable_log_stats "
         '--seed 3 --no-enable_prefix_caching -pp 2 --sizes 1 2 --hf_overrides {"a": 1}'
     )
+
+
+def test_one_field_of_an_argument_that_moves_memory_leaves_the_sizing_to_vllm(gptq_model):
+    settings = Settings(model_name_or_path=str(gptq_model), engine_args={"speculative_config.model": "draft"})
+    assert sized_by_hand(settings, read_checkpoint(settings, [])) == "speculative_config"
 
 
 @pytest.mark.program

@@ -32,7 +32,8 @@ def sized_by_hand(settings: Settings, model: Model) -> str | None:
         return "--lora_modules"
     if settings.headless:
         return "--headless"
-    return next((name for name in _RESHAPING if name in settings.engine_args), None)
+    given = {key.partition(".")[0] for key in settings.engine_args}
+    return next((name for name in _RESHAPING if name in given), None)
 
 
 def fitted(settings: Settings, model: Model) -> Settings:
