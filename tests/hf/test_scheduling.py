@@ -142,7 +142,7 @@ def test_a_runner_that_breaks_ends_every_request_with_the_cause():
         for request in requests:
             with pytest.raises(EngineDown, match="off the bus"):
                 read(request)
-        with pytest.raises(EngineDown, match="off the bus"):
+        with pytest.raises(EngineDown, match=r"off the bus\.$"):
             engine.submit(new_request(4))
 
 

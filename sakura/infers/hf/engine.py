@@ -89,7 +89,7 @@ class Engine:
                 idle = not (under_way or scheduler.running or scheduler.waiting)
         except Exception as error:
             log.exception("The engine failed")
-            self._stop(f"The engine failed: {_first_line(error)} Restart the server.")
+            self._stop(f"The engine failed: {_first_line(error)}")
         self._send(outbox)
         self._take_requests(scheduler, wait=False)
         self._relay.send((request, EngineDown(self.failure)) for request in (*scheduler.running, *scheduler.waiting))
