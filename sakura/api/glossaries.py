@@ -124,7 +124,10 @@ def routes(desk: Desk) -> Blueprint:
     @upload_body(GlossaryImport, MAX_GLOSSARY_BYTES)
     def import_file(glossary: str, file: Upload, form: GlossaryImport) -> ResponseReturnValue:
         """Add the terms of a file, in any format that --glossary reads."""
-        offered = parse_glossary(file.read(), file.name, form.encoding, keep_empty=True, flag="encoding")
+        warnings: list[str] = []
+        offered = parse_glossary(
+            file.read(), file.name, form.encoding, keep_empty=True, flag="encoding", warn=warnings.append
+        )
         with store.writing() as db:
             before = glossaries.terms(db, glossary)
             after = glossaries.merged(before, offered, overwrite=form.overwrite)
@@ -132,7 +135,7 @@ def routes(desk: Desk) -> Blueprint:
             added = len(after) - len(before)
             changed = sum(old != new for old, new in zip(before, after, strict=False))
             counts = {"added": added, "changed": changed, "skipped": len(offered) - added - changed}
-            return _whole(db, glossary) | counts
+            return _whole(db, glossary) | counts | {"warnings": warnings}
 
     @blueprint.get("/glossaries/<glossary>/export")
     @answers(200, FILE)

@@ -47,6 +47,13 @@ def test_an_import_overwrites_only_when_told_to(api, glossary):
     assert (pairs(reply)[0], reply["changed"]) == (("ルカ", "卢卡"), 1)
 
 
+def test_an_import_returns_its_doubts(api, glossary):
+    path = f"glossaries/{glossary}/import"
+    assert api.send("POST", path, ["ソラ->索拉"])["warnings"] == []
+    (warning,) = api.send("POST", path, ["ソラ->索拉", "ソラ->空"])["warnings"]
+    assert "second translation (line 2)" in warning
+
+
 @pytest.mark.parametrize("form", ["csv", "json", "tsv", "txt", "xlsx"])
 def test_an_export_imports_as_it_was(api, glossary, form):
     terms = api("PATCH", f"glossaries/{glossary}", json={"put": [{"source": "式", "target": "=1+1", "note": "注"}]})

@@ -8,7 +8,7 @@ from sakura.formats.base import Source
 from sakura.formats.glossary.delimited import read_rows
 from sakura.formats.glossary.export import GLOSSARY_SUFFIXES, write_glossary
 from sakura.formats.glossary.objects import looks_like_json, read_objects
-from sakura.formats.glossary.table import Entry, read_table, tidy
+from sakura.formats.glossary.table import Entry, Warn, read_table, tidy
 from sakura.formats.glossary.workbook import read_workbook
 from sakura.formats.limits import MAX_GLOSSARY_BYTES, check_size, read_file
 from sakura.types import Term
@@ -29,13 +29,19 @@ def read_glossary(path: Path, encoding: str | None = None, *, keep_empty: bool =
 
 
 def parse_glossary(
-    data: bytes, name: str, encoding: str | None = None, *, keep_empty: bool = False, flag: str = "--glossary_encoding"
+    data: bytes,
+    name: str,
+    encoding: str | None = None,
+    *,
+    keep_empty: bool = False,
+    flag: str = "--glossary_encoding",
+    warn: Warn = log.warning,
 ) -> list[Term]:
     """The file's terms in its order, each source once. One with no target yet is left out unless `keep_empty`."""
     check_size(name, len(data), MAX_GLOSSARY_BYTES)
     terms: dict[str, Term] = {}
     patterns, conflicts = [], []
-    for entry in _entries(data, name, encoding, flag):
+    for entry in _entries(data, name, encoding, flag, warn):
         term = Term(*map(tidy, entry.term))
         earlier = terms.get(term.source)
         if entry.regex and not _REGEX_SYNTAX.isdisjoint(term.source):
@@ -45,26 +51,26 @@ def parse_glossary(
                 conflicts.append(entry.place)
             terms[term.source] = term
     if not terms:
-        log.warning("%s holds no term with a translation.", name)
+        warn(f"{name} holds no term with a translation.")
     if patterns:
-        log.warning("%s: skipping regular expressions (%s). Put them in --rules.", name, _some(patterns))
+        warn(f"{name}: skipping regular expressions ({_some(patterns)}). Put them in --rules.")
     if conflicts:
-        log.warning("%s gives a term a second translation (%s). The later one is used.", name, _some(conflicts))
+        warn(f"{name} gives a term a second translation ({_some(conflicts)}). The later one is used.")
     return list(terms.values())
 
 
-def _entries(data: bytes, name: str, encoding: str | None, flag: str) -> list[Entry]:
+def _entries(data: bytes, name: str, encoding: str | None, flag: str, warn: Warn) -> list[Entry]:
     suffix = PurePath(name).suffix.lower()
     if data.startswith(_OLE_SIGNATURE):
         raise FileError(f"{name} is an old Excel workbook or has a password. Save it as .xlsx or CSV, without one.")
     if suffix == ".xlsx" or data.startswith(b"PK\x03\x04"):
-        return read_workbook(data, name)
+        return read_workbook(data, name, warn)
     if encoding is None and _is_ambiguous(data):
         raise FileError(f"{name} could be GBK or EUC-JP. Save it as UTF-8, or set {flag} gbk or {flag} euc-jp.")
     text = Source({name: data}, encoding, flag).text
     if text.strip() and (suffix == ".json" or looks_like_json(text)):
         return read_objects(text, name)
-    return read_table(read_rows(text, name), name)
+    return read_table(read_rows(text, name), name, warn)
 
 
 def _is_ambiguous(data: bytes) -> bool:

@@ -1,15 +1,16 @@
 """Find the terms in rows of cells: past a title, under a header in any of the tools' languages or under none."""
 
-import logging
 import re
 import unicodedata
+from collections.abc import Callable
 from typing import NamedTuple
 
 from sakura.errors import FileError
 from sakura.formats.glossary.order import is_backwards, is_undecided, starts_with_notes
 from sakura.types import Term
 
-log = logging.getLogger(__name__)
+Warn = Callable[[str], None]
+"""Told of what is left out of a file, or guessed."""
 
 _HEADINGS = {
     "source": """src source sourcetext sourceterm original originaltext term word name key from ja jp jpn japanese
@@ -72,14 +73,14 @@ def find_header(rows: list[Row]) -> tuple[int, dict[str, int]] | None:
     return None
 
 
-def read_table(rows: list[Row], name: str) -> list[Entry]:
+def read_table(rows: list[Row], name: str, warn: Warn) -> list[Entry]:
     """`rows` are stripped, and none is empty."""
     if not rows:
         return []
     if header := find_header(rows):
         index, columns = header
         if any(sum(map(bool, row.cells)) > 1 for row in rows[:index]):
-            log.warning("%s: skipping what stands above the header (%s).", name, rows[index].place)
+            warn(f"{name}: skipping what stands above the header ({rows[index].place}).")
         rows = [row for row in rows[index + 1 :] if row.cells != rows[index].cells]
     else:
         start = next((index for index, row in enumerate(rows) if sum(map(bool, row.cells)) > 1), None)
@@ -90,10 +91,10 @@ def read_table(rows: list[Row], name: str) -> list[Entry]:
             )
         rows = rows[start:]
         columns = _guess_columns(rows)
-        _check_order(rows, columns, name)
+        _check_order(rows, columns, name, warn)
 
     if unsplit := [row.place for row in rows if len(row.cells) == 1]:
-        log.warning("%s: no translation on %d rows, first on %s. Check its separator.", name, len(unsplit), unsplit[0])
+        warn(f"{name}: no translation on {len(unsplit)} rows, first on {unsplit[0]}. Check its separator.")
     return [_entry(row, columns) for row in rows]
 
 
@@ -104,7 +105,7 @@ def _guess_columns(rows: list[Row]) -> dict[str, int]:
     return {"source": first, "target": first + 1, "note": first + 2, "regex": first + 3}
 
 
-def _check_order(rows: list[Row], columns: dict[str, int], name: str) -> None:
+def _check_order(rows: list[Row], columns: dict[str, int], name: str, warn: Warn) -> None:
     terms = [_entry(row, columns).term for row in rows]
     half_a_header = role(terms[0].source) in ("source", "target") and role(terms[0].target) == "note"
     notes_first = starts_with_notes(terms)
@@ -115,13 +116,10 @@ def _check_order(rows: list[Row], columns: dict[str, int], name: str) -> None:
             "Put them in that order, or add a header that names them src and dst."
         )
     if is_undecided(terms):
-        log.warning(
-            "%s has no header, and its letters do not tell which column is which. They are read as source, target and "
-            "note (%s: %s -> %s). If the notes come first, add the header info, src, dst.",
-            name,
-            rows[0].place,
-            terms[0].source,
-            terms[0].target,
+        warn(
+            f"{name} has no header, and its letters do not tell which column is which. They are read as source, target "
+            f"and note ({rows[0].place}: {terms[0].source} -> {terms[0].target}). If the notes come first, add the "
+            "header info, src, dst."
         )
 
 

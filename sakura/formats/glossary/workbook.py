@@ -1,21 +1,18 @@
 """Glossaries in Excel workbooks."""
 
 import io
-import logging
 import warnings
 
 from sakura.errors import FileError
 from sakura.formats.archive import Archive
-from sakura.formats.glossary.table import Entry, Row, find_header, read_table, tidy
+from sakura.formats.glossary.table import Entry, Row, Warn, find_header, read_table, tidy
 from sakura.formats.limits import MAX_GLOSSARY_BYTES
-
-log = logging.getLogger(__name__)
 
 _COLUMNS = 32
 _EXCEL_ROWS = 1 << 20
 
 
-def read_workbook(data: bytes, name: str) -> list[Entry]:
+def read_workbook(data: bytes, name: str, warn: Warn) -> list[Entry]:
     archive = Archive(data, name, MAX_GLOSSARY_BYTES)
     archive.verify()
     # No spreadsheet program declares entities, and openpyxl would expand them.
@@ -31,8 +28,8 @@ def read_workbook(data: bytes, name: str) -> list[Entry]:
     if sheets and not tables:
         raise FileError(f"{name} has no translation beside its terms. Put sources and targets in two columns.")
     if len(tables) < len(sheets):
-        log.warning("%s: skipping %d sheets without a header such as src, dst.", name, len(sheets) - len(tables))
-    return [entry for rows in tables for entry in read_table(rows, name)]
+        warn(f"{name}: skipping {len(sheets) - len(tables)} sheets without a header such as src, dst.")
+    return [entry for rows in tables for entry in read_table(rows, name, warn)]
 
 
 def _sheets(data: bytes) -> list[list[Row]]:

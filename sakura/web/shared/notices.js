@@ -40,6 +40,11 @@ export function notify(text, action) {
   setTimeout(() => notice.remove(), 1000 * NOTICE_SECONDS);
 }
 
+/** The server's doubts about work that it has done. They stay until they are closed. */
+export function caution(text, messages) {
+  post(h("div", h("p", text), messages.map(detail)));
+}
+
 /** A failure stays until it is closed. Under an open dialog it could not be read, so there it goes inside. */
 export function report(error, subject) {
   if (error.name === "AbortError") return;

@@ -4,7 +4,7 @@ import { api, download } from "../shared/api.js";
 import { button, checkbox, checkField, encodingSelect, field, menu } from "../shared/controls.js";
 import { askForName, confirmDeletion, dialog } from "../shared/dialog.js";
 import { h, JAPANESE, redrawn } from "../shared/dom.js";
-import { notify, shownIn } from "../shared/notices.js";
+import { caution, notify, shownIn } from "../shared/notices.js";
 import { joined, t } from "../shared/words.js";
 import { TermTable } from "./glossaries-terms.js";
 import { outdatedText } from "./jobs.js";
@@ -73,7 +73,8 @@ export function glossaryEditor(glossary, refreshList, signal) {
     });
     if (!imported) return;
     showWithTerms(imported);
-    notify(t("import.done", imported));
+    if (imported.warnings.length) caution(t("import.done", imported), imported.warnings);
+    else notify(t("import.done", imported));
   }
 
   async function chooseBooks() {
