@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from sakura.errors import BadRequest, Cancelled, SakuraError
@@ -22,6 +23,7 @@ from sakura.models.releases import find_releases
 from sakura.settings import Settings
 from sakura.settings.base import flag_of
 from sakura.utils.hardware import Hardware, detect
+from sakura.utils.paths import with_home
 
 log = logging.getLogger(__name__)
 
@@ -81,6 +83,7 @@ class Switcher:
         self.engine, self.settings = engine, settings
         self.library = Library(settings.data_folder)
         self.task: Task | None = None
+        self._first: Settings | None = None
         self._lock = threading.Lock()
         self._hardware, self._looked = detect(), time.monotonic()
 
@@ -115,6 +118,7 @@ class Switcher:
     def load_choice(self, choice: Choice, show: Report) -> None:
         """The same for the command line's model, once the user has agreed. It blocks, and raises its failure."""
         task = self._begin(choice.name, "load")
+        self._first = choice.settings
         task.show = show
         with self._finishing(task):
             self._get_and_load(task, choice)
@@ -162,6 +166,8 @@ class Switcher:
 
     def _settings_for(self, path: str) -> Settings:
         """The server's settings, less those that spoke of its first model or of another backend."""
+        if self._first and with_home(self._first.model_name_or_path or "").resolve() == Path(path).resolve():
+            return self._first
         fields = Settings.model_fields
         dropped = [*_OF_ONE_MODEL]
         if self.settings.vllm and is_gguf(path):

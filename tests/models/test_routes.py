@@ -8,6 +8,7 @@ import pytest
 from sakura.api.app import create_app
 from sakura.api.auth import Credentials
 from sakura.infers.supervisor import Supervisor
+from sakura.models.choice import Choice
 from sakura.settings import Settings
 from sakura.switcher import Switcher
 from tests.models.machines import GIB, release
@@ -27,7 +28,8 @@ def serve(library, hub, monkeypatch, twelve_gigabytes):
     def serve(**options):
         settings = Settings(**options)
         engine = stack.enter_context(closing(Supervisor(lambda session: None, 4)))
-        app = create_app(engine, settings, Credentials.choose(settings), Switcher(engine, settings))
+        world.switcher = Switcher(engine, settings)
+        app = create_app(engine, settings, Credentials.choose(settings), world.switcher)
         stack.callback(app.extensions["jobs"].close)
         client = app.test_client()
         world.get = lambda: client.get("/v1/library").json
@@ -141,6 +143,15 @@ def test_a_switch_between_gguf_files_keeps_llama_servers_flags(serve, library, f
     server.post("load", name="small.gguf")
     server.finished()
     assert server.planned[0].engine_args == {"-c": 8192}
+
+
+def test_the_first_model_is_loaded_again_with_its_flags(serve, library):
+    (path := library.folder / "small.gguf").write_bytes(b"weights")
+    server = serve(model_name_or_path=str(path), model_version="0.9", served_model_name="mine")
+    server.switcher.load_choice(Choice(server.switcher.settings), lambda *_: None)
+    server.post("load", name="small.gguf")
+    server.finished()
+    assert [(one.model_version, one.served_model_name) for one in server.planned] == [("0.9", "mine")] * 2
 
 
 def test_an_upstream_is_not_switched(serve, hub):
