@@ -25,7 +25,4 @@ class FileOptions(Options):
     encoding: Annotated[Encoding, Flag("NAME")] = Field(
         None, description="The encoding of text sources, such as cp932. Default: detected for each file."
     )
-    glossary_encoding: Annotated[Encoding, Flag("NAME")] = Field(
-        None, description="The encoding of the --glossary file, such as gb18030. Default: detected."
-    )
     translate_title: bool = Field(True, description="Keep a book's own title in Japanese.")

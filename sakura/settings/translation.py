@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from sakura.settings.base import Flag, Options
+from sakura.settings.files import Encoding
 
 
 class TranslationOptions(Options):
@@ -14,6 +15,9 @@ class TranslationOptions(Options):
     text_length: Annotated[int, Flag("N")] = Field(512, ge=1, description="Characters of source text in a request.")
     glossary: Annotated[Path | None, Flag("FILE")] = Field(
         None, description="Names and terms to keep the same, for files and the plain translate routes."
+    )
+    glossary_encoding: Annotated[Encoding, Flag("NAME")] = Field(
+        None, description="The encoding of the --glossary file, such as gb18030. Default: detected."
     )
     rules: Annotated[Path | None, Flag("FILE")] = Field(
         None, description="Patterns to protect, and replacements to make before and after translating."
