@@ -21,6 +21,7 @@ from sakura.models.library import Library
 from sakura.settings import Settings
 from sakura.settings.backends import ModelOptions
 from sakura.settings.sources import load_settings
+from sakura.utils.network import http_url, reachable
 
 _BAKED = Library(Path(__file__).parent)
 
@@ -43,8 +44,7 @@ def _complete(name: str, words: list[str]) -> list[str]:
         host, port = settings.address
         if not settings.model_fields_set & {"listen", "host"}:
             added += ["--host", host := "0.0.0.0"]
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-        url = f"http://[{host}]:{port}/health" if ":" in host else f"http://{host}:{port}/health"
+        url = f"{http_url(reachable(host), port)}/health"
     RECORD.write_text(url, encoding="utf-8")
     return added
 

@@ -31,8 +31,8 @@ _WINDOWS_CONNECTIONS = 500
 def listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        reason = (error.strerror or str(error)).partition(" (while attempting")[0]
+    except (OSError, TypeError) as error:  # The second is for a name that cannot be encoded.
+        reason = (getattr(error, "strerror", None) or str(error)).partition(" (while attempting")[0]
         raise SetupError(f"Cannot listen on {host}:{port} ({reason}). Choose another address with --listen.") from None
 
 

@@ -12,12 +12,11 @@ from sakura.api.server import listen
 from sakura.errors import SetupError
 from sakura.settings import Settings
 from sakura.utils.children import restore_library_path
-from sakura.utils.network import http_url
+from sakura.utils.network import http_url, reachable
 
 log = logging.getLogger(__name__)
 
 _PORTS_TO_TRY = 10
-_EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def listen_or_find(settings: Settings) -> socket.socket | str:
@@ -39,7 +38,7 @@ def listen_or_find(settings: Settings) -> socket.socket | str:
 
 
 def page_url(host: str, port: int) -> str:
-    return f"{http_url(_EVERY_ADDRESS.get(host, host), port)}/"
+    return f"{http_url(reachable(host), port)}/"
 
 
 def open_page(url: str) -> threading.Thread:

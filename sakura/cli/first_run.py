@@ -21,6 +21,7 @@ from sakura.settings import Settings
 from sakura.settings.sources import suggestion
 from sakura.switcher import LLAMACPP, Switcher, lacks_llamacpp
 from sakura.utils.hardware import size_text
+from sakura.utils.paths import with_home
 
 log = logging.getLogger(__name__)
 
@@ -99,7 +100,7 @@ def _is_named(settings: Settings) -> bool:
 
 def _missing(choice: Choice) -> list[str]:
     """What a download would bring. A mistyped path is left to the start-up checks, with no engine fetched for it."""
-    here = choice.download or Path(choice.settings.model_name_or_path or "").expanduser().exists()
+    here = choice.download or with_home(choice.settings.model_name_or_path or "").exists()
     return [choice.name] * bool(choice.download) + [LLAMACPP] * bool(here and lacks_llamacpp(choice.settings))
 
 

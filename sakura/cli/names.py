@@ -10,6 +10,7 @@ from sakura.cli.terminal import printable
 from sakura.errors import SetupError
 from sakura.settings import Settings
 from sakura.types import Term
+from sakura.utils.paths import with_home
 
 __all__ = ["GROUPS", "add_arguments", "run"]
 
@@ -36,7 +37,7 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
     from sakura.jobs.outputs import present, write_atomically
     from sakura.jobs.sources import identity
 
-    paths, output = expanded(arguments.sources), arguments.output.expanduser()
+    paths, output = expanded(arguments.sources), with_home(arguments.output)
     if not paths:
         raise SetupError("Name the files to read, as in `sakura names book.epub`.")
     if min(arguments.min_count, arguments.limit) < 1:

@@ -18,6 +18,7 @@ from sakura.jobs.store import Store
 from sakura.jobs.targets import find_targets
 from sakura.settings import Settings
 from sakura.translate import Translator
+from sakura.utils.paths import with_home
 
 
 class Foreground:
@@ -31,7 +32,7 @@ class Foreground:
             glossary=recipe.glossary, rules=recipe.rules, text_length=settings.text_length, guard=recipe.guard
         )
         inputs = (settings.glossary, settings.rules, settings.config, settings.data_folder)
-        self._not_sources = [path.expanduser() for path in inputs if path]
+        self._not_sources = [with_home(path) for path in inputs if path]
 
     def translate_text(self, text: str) -> str:
         with self._standby.loaded().session(admitted=True) as session:
@@ -49,8 +50,8 @@ class Foreground:
     ) -> Generator[FileResult, None, None]:
         """An `output` that ends in a separator is a folder, even for one file."""
         targets = find_targets(
-            [path.expanduser() for path in paths],
-            Path(output).expanduser() if output else None,
+            [with_home(path) for path in paths],
+            with_home(output) if output else None,
             self._is_output,
             self._not_sources,
             into_folder=bool(output and output.endswith(("/", os.sep))),
@@ -61,7 +62,7 @@ class Foreground:
     def read_sources(self, paths: Sequence[Path], skipped: Path) -> tuple[list[tuple[str, str]], list[str]]:
         """Every text in some files and folders with its speaker, and what could not be read."""
         utterances, problems = [], []
-        pending = [(path.expanduser(), True) for path in reversed(paths)]
+        pending = [(with_home(path), True) for path in reversed(paths)]
         while pending:
             path, named = pending.pop()
             try:

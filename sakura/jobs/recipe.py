@@ -12,6 +12,7 @@ from sakura.settings import Settings
 from sakura.translate import Glossary, Rules, Translator
 from sakura.types import Term
 from sakura.utils.decoding import read_text
+from sakura.utils.paths import with_home
 
 
 def digest(value: object) -> str:
@@ -31,8 +32,8 @@ class Recipe:
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:
-        terms = read_glossary(settings.glossary.expanduser(), settings.glossary_encoding) if settings.glossary else []
-        rules = Rules.parse(read_text(settings.rules.expanduser()), str(settings.rules)) if settings.rules else Rules()
+        terms = read_glossary(with_home(settings.glossary), settings.glossary_encoding) if settings.glossary else []
+        rules = Rules.parse(read_text(with_home(settings.rules)), str(settings.rules)) if settings.rules else Rules()
         return cls(settings.encoding, settings.translate_title, settings.guard, Glossary(terms), rules)
 
     @classmethod

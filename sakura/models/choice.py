@@ -13,6 +13,7 @@ from sakura.models.releases import find_releases, release_of_file, releases
 from sakura.settings import Settings
 from sakura.settings.sources import suggestion
 from sakura.utils.hardware import detect
+from sakura.utils.paths import with_home
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def is_remote(settings: Settings) -> bool:
 def choose(settings: Settings, library: Library) -> Choice:
     """A name that is none of ours is left as it is, for the start-up checks to judge."""
     name = settings.model_name_or_path
-    if is_remote(settings) or (name and os.path.exists(os.path.expanduser(name))):  # noqa: PTH110, PTH111
+    if is_remote(settings) or (name and os.path.exists(with_home(name))):  # noqa: PTH110
         return Choice(settings)
     if not name:
         return Choice(settings) if settings.vllm else _unnamed(settings, library)

@@ -13,6 +13,7 @@ from sakura.models.identify import choose_profile
 from sakura.models.identity import Model, Quantization, quant_in_name
 from sakura.models.prompts import ChatTemplate
 from sakura.settings import Settings
+from sakura.utils.paths import with_home
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +26,7 @@ class _Files:
 
     def __init__(self, source: str, revision: str | None) -> None:
         self._source, self._revision = source, revision
-        path = Path(source).expanduser()
+        path = with_home(source)
         self.folder = path.absolute() if path.is_dir() else None
         if path.is_file():
             raise SetupError(f"{source} is a file. Set --model_name_or_path to the folder that holds config.json.")

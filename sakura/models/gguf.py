@@ -13,6 +13,7 @@ from sakura.models.identify import choose_profile
 from sakura.models.identity import Model, quant_in_name
 from sakura.models.prompts import ChatTemplate
 from sakura.models.split import first_part, part_names, unsplit
+from sakura.utils.paths import with_home
 
 log = logging.getLogger(__name__)
 
@@ -107,7 +108,7 @@ def stated_identity(name: str, values: Mapping[str, Any]) -> tuple[str, str | No
 
 
 def _locate(source: str | Path) -> Path:
-    path = Path(source).expanduser().absolute()
+    path = with_home(source).absolute()
     if path.is_dir():
         found = sorted({_first_part(file) for file in path.iterdir() if is_gguf(file.name)})
         if len(found) != 1:

@@ -15,6 +15,7 @@ from sakura.infers.vllm import source
 from sakura.runpod.options import variable
 from sakura.settings.sources import engine_key
 from sakura.utils.decoding import read_text
+from sakura.utils.paths import with_home
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +70,7 @@ def read_arguments(read_flags: FlagReader) -> list[Given]:
     extra = _command_line(read_flags)
     file = extra.pop("config", None) or variable("VLLM_CONFIG_FILE")
     found = [
-        *(_from_file(Path(file).expanduser(), known) if file else ()),
+        *(_from_file(with_home(file), known) if file else ()),
         *_from_capitals(known),
         *(Given(name, value, alias) for alias, name in _ALIASES.items() if (value := variable(alias))),
         *(Given(name, value, f"{flag_of(name)} in VLLM_EXTRA_ARGS") for name, value in extra.items()),

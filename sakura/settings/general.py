@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from sakura.settings.base import Flag, Options
+from sakura.utils.paths import with_home
 
 LogLevel = Literal["trace", "debug", "info", "warning", "error", "critical"]
 
@@ -29,4 +30,4 @@ class GeneralOptions(Options):
         """The folder of stored data, which may not exist yet."""
         from platformdirs import user_data_path
 
-        return self.data_dir.expanduser() if self.data_dir else user_data_path("sakura-server", appauthor=False)
+        return with_home(self.data_dir) if self.data_dir else user_data_path("sakura-server", appauthor=False)

@@ -15,6 +15,7 @@ from sakura.errors import SetupError
 from sakura.settings import Settings
 from sakura.settings.base import flag_name, flag_of
 from sakura.utils.decoding import read_text
+from sakura.utils.paths import with_home
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +31,7 @@ def load_settings(flags: Mapping[str, Any]) -> Settings:
     _export_dotenv(Path(".env"))
     layers = [_from_environment(), {name: (value, flag_name(name)) for name, value in flags.items()}]
     if config := (layers[0] | layers[1]).get("config"):
-        layers.insert(0, _from_yaml(Path(config[0]).expanduser()))
+        layers.insert(0, _from_yaml(with_home(config[0])))
     values: dict[str, Any] = {}
     origins: dict[str, str] = {}
     for layer in layers:

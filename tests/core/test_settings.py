@@ -149,3 +149,8 @@ def test_a_variable_named_after_a_flags_other_spelling_gets_a_warning(monkeypatc
     monkeypatch.setenv("SAKURA_MODEL", "mine.gguf")
     assert read().model_name_or_path is None
     assert caplog.messages == ["SAKURA_MODEL is not a setting. Did you mean SAKURA_MODEL_NAME_OR_PATH?"]
+
+
+def test_a_file_whose_name_starts_with_a_tilde_is_only_a_file(tmp_path):
+    (tmp_path / "~mine.yaml").write_text("max_queue: 7", encoding="utf-8")
+    assert read("--config ~mine.yaml").max_queue == 7

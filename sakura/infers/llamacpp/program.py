@@ -12,6 +12,7 @@ from sakura.errors import SetupError
 from sakura.settings import Settings
 from sakura.utils.children import describe_exit, launch_options
 from sakura.utils.hardware import Gpu, Hardware
+from sakura.utils.paths import with_home
 
 NAME = "llama-server.exe" if sys.platform == "win32" else "llama-server"
 RELEASE = "b9222"
@@ -44,7 +45,7 @@ def program_in(folder: Path) -> Path | None:
 def find_program(settings: Settings) -> Path | None:
     """By --llama_server, in the data folder, beside a frozen binary, or on PATH. A wrong --llama_server is an error."""
     if settings.llama_server is not None:
-        given = settings.llama_server.expanduser()
+        given = with_home(settings.llama_server)
         found = program_in(given) if given.is_dir() else given if given.is_file() else shutil.which(str(given))
         if found is None:
             raise SetupError(f"--llama_server is {given}, but there is no {NAME} there. Correct it, or leave it out.")

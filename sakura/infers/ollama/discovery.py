@@ -13,11 +13,11 @@ from sakura.models.identify import choose_profile
 from sakura.models.identity import Model
 from sakura.settings import Settings
 from sakura.utils.fetching import reason
+from sakura.utils.network import reachable
 
 _PORT = 11434
 _OLDEST = (0, 12, 11)
 """Earlier releases cut a long prompt without a word, or give no log probabilities."""
-_EVERY_ADDRESS = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def find_endpoint() -> Endpoint:
@@ -31,7 +31,7 @@ def find_endpoint() -> Endpoint:
         if url.scheme not in ("http", "https"):
             raise httpx.InvalidURL(scheme)
         port = url.port if scheme or rest.endswith(":80") else url.port or _PORT
-        root = url.copy_with(host=_EVERY_ADDRESS.get(url.host, url.host), port=port, userinfo=b"")
+        root = url.copy_with(host=reachable(url.host), port=port, userinfo=b"")
     except httpx.InvalidURL:
         raise SetupError(f"OLLAMA_HOST is not an address. Write it like 127.0.0.1:{_PORT}, or unset it.") from None
     return Endpoint(str(root).rstrip("/"), login=(url.username, url.password) if url.userinfo else None)

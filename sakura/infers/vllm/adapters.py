@@ -2,13 +2,13 @@
 
 import json
 import re
-from pathlib import Path
 from typing import Any
 
 from sakura.errors import Problems, SetupError
 from sakura.models.identity import Model
 from sakura.settings import Settings
 from sakura.settings.adapters import Adapter
+from sakura.utils.paths import with_home
 
 _RANKS = (16, 32, 64, 128, 256, 320, 512)
 """The limits that vLLM takes, from its default up."""
@@ -40,13 +40,13 @@ def engine_arguments(settings: Settings) -> dict[str, Any]:
 
 
 def location(adapter: Adapter) -> str:
-    folder = Path(adapter.path).expanduser()
+    folder = with_home(adapter.path)
     return str(folder.resolve()) if folder.exists() else adapter.path
 
 
 def _rank(adapter: Adapter) -> int:
     """It is 0 for a Hugging Face id, which vLLM downloads and judges as it starts."""
-    folder = Path(adapter.path).expanduser()
+    folder = with_home(adapter.path)
     if not folder.exists() and _HUB_ID.fullmatch(adapter.path) and not folder.parent.is_dir():
         return 0
     fix = "Name the folder that PEFT saved, with adapter_config.json and adapter_model.safetensors."
