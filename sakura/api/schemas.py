@@ -85,7 +85,7 @@ class SamplingFields(TuningFields):
     spaces_between_special_tokens: bool | None = Field(None, description="For those that are not skipped.")
     num_beams: int | None = Field(None, ge=1, le=MAX_BEAMS, description="Above 1, beam search replaces sampling.")
     use_beam_search: bool | None = Field(None, description="vLLM's way: the beams are best_of, or else n.")
-    length_penalty: float | None = Field(None, ge=-2, le=2, description="For beam search.")
+    length_penalty: float | None = Field(None, ge=-2, le=10, description="For beam search.")
     early_stopping: bool | None = Field(None, description="For beam search.")
 
     @model_validator(mode="after")

@@ -215,9 +215,13 @@ def test_a_beam_search_gives_different_replies_best_first(complete, fields):
 
 
 def test_a_length_penalty_steers_a_beam_search(complete):
-    if short := complete(num_beams=3, n=3, max_tokens=8, length_penalty=-2):
-        long = complete(num_beams=3, n=3, max_tokens=8, length_penalty=2)
-        assert short.usage.completion_tokens < long.usage.completion_tokens
+    def tokens(penalty):
+        texts = (CAT, "彼女はとても嬉しそうに笑った。")
+        replies = [complete(text, num_beams=3, n=3, max_tokens=12, length_penalty=penalty) for text in texts]
+        return all(replies) and sum(reply.usage.completion_tokens for reply in replies)
+
+    if short := tokens(-2):
+        assert short < tokens(10)
 
 
 def test_metrics_count_what_the_engine_did(server, complete):

@@ -74,7 +74,8 @@ def test_a_beam_search_gives_different_replies(client):
 
 
 def test_a_seed_repeats_its_reply_after_a_client_has_left(client):
-    with chat(client, max_tokens=900, stream=True) as stream:
+    # On a CPU, vLLM 0.23 ignores every seed of a batch in which one request has none.
+    with chat(client, max_tokens=900, stream=True, seed=3) as stream:
         next(stream)
     replies = [chat(client, temperature=2, top_p=1, max_tokens=8, seed=seed) for seed in (1, 1, 2)]
     first, again, other = (reply.choices[0].message.content for reply in replies)

@@ -53,7 +53,7 @@ class BaichuanForCausalLM(PreTrainedModel):
         self.model.norm = Norm(config)
         self.lm_head = nn.Linear(config.hidden_size, config.vocab_size, bias=False)
 
-    def prepare_inputs_for_generation(self, input_ids, **options):
+    def prepare_inputs_for_generation(self, input_ids, attention_mask=None, **options):
         return {"input_ids": input_ids}
 
     def forward(self, input_ids, **options):
