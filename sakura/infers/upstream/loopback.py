@@ -57,11 +57,13 @@ class Exchange:
         """The body as it arrives, with an empty piece for each `TICK` of silence. Closing this hangs up."""
         with (yield from self._connect()) as connection:
             unsent = memoryview(self._request)
+            # recv() allocates its whole limit and then shrinks that, which a token at a time fragments the heap.
+            buffer = memoryview(bytearray(8192))
             while not self._done:
                 try:
                     while unsent:
                         unsent = unsent[connection.send(unsent) :]
-                    data = connection.recv(65536)
+                    data = bytes(buffer[: connection.recv_into(buffer)])
                 except TimeoutError:
                     yield b""
                     continue
