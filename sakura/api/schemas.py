@@ -101,8 +101,8 @@ class SamplingFields(TuningFields):
                 name = "early_stopping" if sampling.early_stopping else "length_penalty"
                 raise Unsupported(f"{name} is for beam search. Set num_beams above 1, or leave it out.", name)
             return sampling
-        if self.do_sample is not False and (self.do_sample if self.temperature is None else self.temperature):
-            name = "do_sample" if self.temperature is None else "temperature"
+        name = "do_sample" if self.temperature is None else "temperature"
+        if self.do_sample is not False and getattr(self, name):
             raise Unsupported(f"Beam search does not sample, so it cannot honour {name}. Set temperature to 0.", name)
         if -1 in (self.max_tokens, self.n_predict):
             raise Unsupported("Beam search needs a limit. Set max_tokens above 0, or leave it out.", "max_tokens")

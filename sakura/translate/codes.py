@@ -47,7 +47,6 @@ class Codes:
         """The lengths of the user's codes, longest first, by their first character."""
         for first, size in sorted({(code[0], len(code)) for code in self._own}, reverse=True):
             self._sizes.setdefault(first, []).append(size)
-        self._start = _BUILT_IN
         if self._own:
             self._start = re.compile(f"(?P<built_in>{_BUILT_IN.pattern})|[{re.escape(''.join(self._sizes))}]", re.ASCII)
 
