@@ -1,11 +1,23 @@
 """The one error tree. A message says what happened and what to do; HTTP and the CLI each render it in one place."""
 
+from typing import TYPE_CHECKING
+
+from sakura.i18n import Text, join, msg, recognized, sentences
+
 
 class SakuraError(Exception):
     """A failure that the user can read and act on."""
 
     status = 500
     code = "server_error"
+
+    if TYPE_CHECKING:
+        # A program may raise one with any arguments. Ours must give a message that can be translated.
+        def __init__(self, *messages: Text) -> None: ...
+
+    @property
+    def message(self) -> Text:
+        return recognized(self)
 
     @property
     def details(self) -> dict[str, object]:
@@ -19,10 +31,10 @@ class SetupError(SakuraError):
     code = "setup_error"
 
     def __str__(self) -> str:
-        return "\n".join(self.args)
+        return join("\n", self.args)
 
 
-class Problems(list[str]):
+class Problems(list[Text]):
     """Gathers the problems of independent checks, each run in a `with` block, so that all are reported at once."""
 
     def __enter__(self) -> None:
@@ -44,7 +56,7 @@ class BadRequest(SakuraError):
     status = 400
     code = "invalid_request"
 
-    def __init__(self, message: str, param: str | None = None) -> None:
+    def __init__(self, message: Text, param: str | None = None) -> None:
         super().__init__(message)
         self.param = param
 
@@ -67,8 +79,16 @@ class TooLong(BadRequest):
     @classmethod
     def counted(cls, tokens: int, context: int) -> "TooLong":
         return cls(
-            f"The prompt is {tokens} tokens, but the model's context holds {context}, reply included. "
-            "Send less text at a time, or start the server with a larger --max_model_len."
+            sentences(
+                msg(
+                    "The prompt is {tokens} tokens, but the model's context holds {context}, reply included.",
+                    tokens=tokens,
+                    context=context,
+                ),
+                msg("Send less text at a time, or start the server with a larger --max_model_len.").on_page(
+                    msg("Split the text into shorter lines.")
+                ),
+            )
         )
 
 
@@ -78,7 +98,7 @@ class FileError(SakuraError):
     status = 422
     code = "bad_file"
 
-    def __init__(self, message: str, *, reason: str | None = None, line: int | None = None) -> None:
+    def __init__(self, message: Text, *, reason: str | None = None, line: int | None = None) -> None:
         super().__init__(message)
         self.reason = reason
         self.line = line
@@ -94,7 +114,7 @@ class Busy(SakuraError):
     status = 429
     code = "server_busy"
 
-    def __init__(self, message: str, retry_after: float = 1.0) -> None:
+    def __init__(self, message: Text, retry_after: float = 1.0) -> None:
         super().__init__(message)
         self.retry_after = retry_after
 
@@ -110,7 +130,7 @@ class Preempted(Cancelled):
     """The request gave its slot to a more urgent one, after `tokens`. Its session is waiting for another turn."""
 
     def __init__(self, tokens: int) -> None:
-        super().__init__("The request gave way to a more urgent one.")
+        super().__init__(msg("The request gave way to a more urgent one."))
         self.tokens = tokens
 
 
@@ -131,6 +151,6 @@ class EngineDown(SakuraError):
 class EngineLost(EngineDown):
     """The engine failed with this request in it, so the request may be the cause. `alone` says that no other was."""
 
-    def __init__(self, message: str, *, alone: bool) -> None:
+    def __init__(self, message: Text, *, alone: bool) -> None:
         super().__init__(message)
         self.alone = alone

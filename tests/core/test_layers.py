@@ -23,6 +23,7 @@ LAYERS = [
     "utils",
     "types",
     "errors",
+    "i18n",
 ]
 KNOWS_NOTHING_OF = {"formats": {"translate", "infers", "models"}}
 

@@ -1,0 +1,60 @@
+"""The gettext catalogs. They are read as they are written, so that a checkout needs no build step."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from string import Formatter
+
+CHINESE = Path(__file__).with_name("zh_CN")
+
+
+@cache
+def chinese() -> dict[str, str]:
+    """By English template. Chinese has one form for both of a plural's."""
+    import polib
+
+    entries = [entry for path in sorted(CHINESE.glob("*.po")) for entry in polib.pofile(path).translated_entries()]
+    singular = {entry.msgid: entry.msgstr or entry.msgstr_plural[0] for entry in entries}
+    return singular | {entry.msgid_plural: entry.msgstr_plural[0] for entry in entries if entry.msgid_plural}
+
+
+def match(english: str) -> tuple[str, dict[str, str]] | None:
+    """The template that gives this text, with its values. Of several, the one with the most fixed text is taken."""
+    for template, fixed, names in _patterns():
+        if (values := _between(english, fixed)) is not None:
+            return template, dict(zip(names, values, strict=True))
+    return None
+
+
+@cache
+def _patterns() -> list[tuple[str, list[str], list[str]]]:
+    """Each template, with the fixed texts before, between and after its placeholders, and their names."""
+    patterns = []
+    for template in chinese():
+        fixed, names = [""], []
+        for literal, name, _, _ in Formatter().parse(template):
+            fixed[-1] += literal
+            if name is not None:
+                fixed.append("")
+                names.append(name)
+        # A template with hardly a word of its own would match texts that it did not make.
+        if not names or sum(map(str.isalpha, "".join(fixed))) >= 8:
+            patterns.append((template, fixed, names))
+    return sorted(patterns, key=lambda pattern: -len("".join(pattern[1])))
+
+
+def _between(text: str, fixed: Sequence[str]) -> list[str] | None:
+    if len(fixed) == 1:
+        return [] if text == fixed[0] else None
+    first, *middle, last = fixed
+    if not (text.startswith(first) and text[len(first) :].endswith(last)):
+        return None
+    rest = text.removeprefix(first).removesuffix(last)
+    values = []
+    for literal in middle:
+        end = rest.find(literal)
+        if end < 0:
+            return None
+        values.append(rest[:end])
+        rest = rest[end + len(literal) :]
+    return [*values, rest]

@@ -1,0 +1,127 @@
+"""A string that is English wherever it goes, and can still be put into another language.
+
+A message is often made far from its reader: in a job's thread, in the engine's process, or before anyone has asked.
+The same one may go to the log in English and to a page in Chinese, so it cannot be translated where it is made.
+"""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple, Self
+
+from sakura.i18n import catalog
+
+Language = Literal["en", "zh"]
+
+_FULL_STOPS = ("。", "！", "？")
+_NESTED = ("cause", "fix")
+"""The placeholders that hold another message. Any other may hold a user's text, which is never taken for ours."""
+
+
+class Audience(NamedTuple):
+    language: Language = "en"
+    page: bool = False
+    """Whether they are using the page, where a fix names a control and not a flag."""
+
+
+class Text(str):
+    """Slicing, adding or formatting one gives a plain English string, so combine them with this module's functions."""
+
+    def __str__(self) -> Self:
+        """So that `str(error)` is still a `Text`."""
+        return self
+
+    def _localize(self, audience: Audience) -> str:
+        return str.__str__(self)
+
+    def on_page(self, other: "Text") -> "Text":
+        """This, but `other` for a user of the page."""
+        both = _Alternatives(self)
+        both.usual, both.page = self, other
+        return both
+
+
+class _Filled(Text):
+    template: str
+    values: dict[str, str]
+
+    def _localize(self, audience: Audience) -> str:
+        values = {name: localize(value, audience) for name, value in self.values.items()}
+        return self._wording(audience.language).format_map(values)
+
+    def _wording(self, language: Language) -> str:
+        return catalog.chinese().get(self.template, self.template) if language == "zh" else self.template
+
+
+class _Alternatives(Text):
+    usual: Text
+    page: Text
+
+    def _localize(self, audience: Audience) -> str:
+        return localize(self.page if audience.page else self.usual, audience)
+
+
+class _Joined(Text):
+    separator: str
+    parts: list[str]
+
+    def _localize(self, audience: Audience) -> str:
+        separator = localize(self.separator, audience)
+        parts = [localize(part, audience) for part in self.parts]
+        # Chinese has no space after a sentence.
+        led = [part if separator == " " and part.endswith(_FULL_STOPS) else part + separator for part in parts[:-1]]
+        return "".join(led + parts[-1:])
+
+
+class _Recognized(Text):
+    def _localize(self, audience: Audience) -> str:
+        english = super()._localize(audience)
+        if audience.language == "en" or (found := catalog.match(english)) is None:
+            return english
+        template, values = found
+        nested = {name: recognized(value) for name, value in values.items() if name in _NESTED}
+        return localize(msg(template, **values | nested), audience)
+
+
+def msg(template: str, /, **values: object) -> Text:
+    """A message of the catalogs. `template` is a literal, and its placeholders are bare names: `{path}`."""
+    strings = {name: recognized(v) if isinstance(v, BaseException) else str(v) for name, v in values.items()}
+    text = _Filled(template.format_map(strings))
+    text.template, text.values = template, strings
+    return text
+
+
+def plural(one: str, many: str, number: float, /, **values: object) -> Text:
+    """`{count}` stands for the number, unless `values` spells it another way."""
+    return msg(one if number == 1 else many, **{"count": number} | values)
+
+
+def verbatim(value: object) -> Text:
+    """What is the same in every language, such as a path or a user's own text. A message stays a message."""
+    text = str(value)
+    return text if isinstance(text, Text) else Text(text)
+
+
+def recognized(value: object) -> Text:
+    """English that was stored, or that a library or the system wrote. It is translated if a catalog has its pattern."""
+    text = str(value)
+    return text if isinstance(text, Text) else _Recognized(text)
+
+
+def join(separator: str, parts: Iterable[object]) -> Text:
+    strings = [str(part) for part in parts]
+    text = _Joined(separator.join(strings))
+    text.separator, text.parts = separator, strings
+    return text
+
+
+def sentences(*parts: Text | Literal[""] | None) -> Text:
+    """One after another, leaving out the empty ones."""
+    return join(" ", filter(None, parts))
+
+
+def listed(items: Iterable[object]) -> Text:
+    return join(msg(", "), items)
+
+
+def localize(text: str, audience: Audience) -> str:
+    """As a plain string. One that is no `Text` is left as it is."""
+    return text._localize(audience) if isinstance(text, Text) else text
