@@ -25,10 +25,10 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from sakura.models.gguf import read_gguf
-from sakura.models.memory import GIB, Buffers, llamacpp_buffers, vllm_cache_tokens
+from sakura.models.gguf.identify import read_gguf
 from sakura.models.releases import Release, find_releases
-from sakura.models.shape import Shape
+from sakura.models.sizing.memory import GIB, Buffers, llamacpp_buffers, vllm_cache_tokens
+from sakura.models.sizing.shape import Shape
 
 MIB = 2**20
 TOLERANCE = 0.1

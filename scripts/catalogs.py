@@ -1,6 +1,6 @@
 """Bring the gettext catalogs in line with the source, and list what is not translated. Arguments name some catalogs.
 
-Each layer has one, in sakura/i18n/zh_CN/. foreign.po holds the words of libraries and of the system, and is not derived.
+Each layer has one, in sakura/i18n/zh_CN/. foreign.po, the words of libraries and the system, is not derived.
 """
 
 import ast
@@ -32,7 +32,7 @@ _NOT_FOR_USERS = re.compile(
     r"log\.(debug|info|exception)|(re|regex)\.\w+|(threading\.)?Thread|cast|(Assertion|NotImplemented|Type)Error"
 )
 _EXEMPT = "# untranslated: "
-"""With a reason, it exempts the statement that follows it or whose line it ends. At the margin, the rest of the file."""
+"""With a reason, exempts the statement below it or whose first line it ends; at the margin, the rest of the file."""
 
 
 def sources() -> dict[str, list[Path]]:

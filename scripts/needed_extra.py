@@ -14,7 +14,7 @@ from sakura.infers.legacy.check import is_legacy
 from sakura.infers.registry import chosen_backend
 from sakura.models.choice import choose
 from sakura.models.folder import read_checkpoint
-from sakura.models.gguf import is_gguf
+from sakura.models.gguf.identify import is_gguf
 from sakura.models.library import Library
 from sakura.settings import Settings
 from sakura.settings.sources import load_settings

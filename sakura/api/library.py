@@ -17,11 +17,11 @@ from sakura.infers.child.install import DISK_SIZE, DOWNLOAD_SIZE, source_hosts
 from sakura.infers.llamacpp.program import find_program
 from sakura.infers.llamacpp.releases import release_origin
 from sakura.infers.supervisor import State
-from sakura.models.advice import advise, place
 from sakura.models.choice import is_remote
-from sakura.models.hub import Source
+from sakura.models.downloads.hub import Source
 from sakura.models.library import Stored, damage
 from sakura.models.releases import Release, releases
+from sakura.models.sizing.advice import advise, place
 from sakura.settings import Settings
 from sakura.switcher import Switcher
 from sakura.switcher.gpu import GpuEngine

@@ -14,7 +14,7 @@ from sakura.errors import Cancelled
 from sakura.infers.supervisor import Supervisor
 from sakura.jobs.renderings import rendered
 from sakura.jobs.workspace import Workspace
-from sakura.models.download import DownloadFailed
+from sakura.models.downloads.files import DownloadFailed
 from sakura.names.dictionary import WHEEL, Dictionary
 from sakura.settings import Settings
 from sakura.translate import Translator

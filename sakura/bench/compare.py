@@ -16,7 +16,7 @@ from sakura.infers.child.environment import engine_command
 from sakura.infers.child.launch import require_tuned
 from sakura.infers.registry import make_plan, on_backend
 from sakura.infers.supervisor import Supervisor
-from sakura.models.gguf import is_gguf
+from sakura.models.gguf.identify import is_gguf
 from sakura.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -9,9 +9,9 @@ from importlib.util import find_spec
 from typing import Literal, NamedTuple
 
 from sakura.errors import SetupError
-from sakura.models.advice import advise
-from sakura.models.hub import Source
+from sakura.models.downloads.hub import Source
 from sakura.models.library import Library, damage
+from sakura.models.sizing.advice import advise
 from sakura.settings import Settings
 from sakura.utils.hardware import Hardware, size_text
 from sakura.utils.mirrors import describe_mirrors

@@ -15,7 +15,7 @@ from sakura.infers.child.fit import engine_card, suits_model, torch_build
 from sakura.infers.child.install import DOWNLOAD_SIZE
 from sakura.infers.llamacpp.program import Build, default_gpus, find_program, unused_gpu_warning
 from sakura.models.choice import choose
-from sakura.models.gguf import is_gguf, read_gguf
+from sakura.models.gguf.identify import is_gguf, read_gguf
 from sakura.models.library import Library
 from sakura.settings import Settings
 from sakura.utils.hardware import Hardware, size_text

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from sakura.cli.terminal import confirm, has_terminal, progress_bar
-from sakura.models.download import DownloadFailed, Report
-from sakura.models.hub import Source
+from sakura.models.downloads.files import DownloadFailed, Report
+from sakura.models.downloads.hub import Source
 from sakura.models.library import Library
 from sakura.settings import Settings
 from sakura.settings.remembered import choose_mirrors

@@ -91,7 +91,7 @@ def _compare(settings: Settings) -> int:
     from sakura.bench.compare import SECONDS
     from sakura.cli.bench import print_comparison
     from sakura.models.choice import choose
-    from sakura.models.gguf import is_gguf
+    from sakura.models.gguf.identify import is_gguf
     from sakura.models.library import Library
 
     choice = choose(settings, Library(settings.data_folder))

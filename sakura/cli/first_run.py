@@ -15,10 +15,10 @@ from sakura.infers.registry import make_plan
 from sakura.infers.supervisor import State
 from sakura.models.catalog import version_in_name
 from sakura.models.choice import Choice, choose, is_remote
-from sakura.models.fit import DoesNotFit
-from sakura.models.hub import Source, look_up
+from sakura.models.downloads.hub import Source, look_up
 from sakura.models.identify import choose_profile
 from sakura.models.library import Library
+from sakura.models.sizing.fit import DoesNotFit
 from sakura.settings import Settings
 from sakura.settings.sources import suggestion
 from sakura.switcher import LLAMACPP, Switcher, lacks_llamacpp

@@ -49,8 +49,8 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
 
 
 def _list(library: "Library", settings: Settings) -> int:
-    from sakura.models.advice import advise, place
     from sakura.models.releases import releases
+    from sakura.models.sizing.advice import advise, place
 
     stored, hardware = library.stored(), detect()
     print(f"On disk, in {library.folder}:")
@@ -82,10 +82,10 @@ def _list(library: "Library", settings: Settings) -> int:
 def _pull(library: "Library", settings: Settings, names: list[str], revision: str | None) -> int:
     """Naming a model is the yes. Each path is printed once it is there."""
     from sakura.cli.downloads import pull
-    from sakura.models.advice import advise
     from sakura.models.choice import find_source, similar_names
-    from sakura.models.hub import Source
+    from sakura.models.downloads.hub import Source
     from sakura.models.library import damage
+    from sakura.models.sizing.advice import advise
 
     sources = []
     for name in names:

@@ -105,7 +105,7 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
 
 def _analyser(settings: Settings) -> "Analyser | None":
     from sakura.cli.downloads import fetch
-    from sakura.models.download import DownloadFailed
+    from sakura.models.downloads.files import DownloadFailed
     from sakura.names.dictionary import WHEEL, Dictionary
 
     dictionary = Dictionary(settings)

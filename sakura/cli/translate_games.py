@@ -47,7 +47,7 @@ def game_options(settings: Settings, arguments: argparse.Namespace) -> "GameOpti
 
 def _find_font(settings: Settings) -> "Font | None":
     from sakura.games.fonts import NOTO, Fonts
-    from sakura.models.download import DownloadFailed
+    from sakura.models.downloads.files import DownloadFailed
 
     fonts = Fonts(settings)
     question = f"This machine has no Chinese font for the game. Download Noto Sans SC ({size_text(NOTO.size)})?"

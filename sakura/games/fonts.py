@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from sakura.errors import FileError
 from sakura.formats.limits import read_file
-from sakura.models.download import Report
-from sakura.models.wheels import Wheel
+from sakura.models.downloads.files import Report
+from sakura.models.downloads.wheels import Wheel
 from sakura.settings import Settings
 
 MAX_FONT_BYTES = 128 << 20

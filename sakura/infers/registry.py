@@ -11,7 +11,7 @@ from sakura.infers.child.comparisons import recall
 from sakura.infers.child.environment import has_own_torch, has_python
 from sakura.infers.plan import Plan, Runs
 from sakura.models.folder import read_checkpoint
-from sakura.models.gguf import is_gguf
+from sakura.models.gguf.identify import is_gguf
 from sakura.models.identity import Model
 from sakura.settings import Settings
 from sakura.settings.base import flag_name, flag_of

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sakura.errors import SetupError
-from sakura.models.advice import advise, best_of
-from sakura.models.fit import DoesNotFit
-from sakura.models.hub import Source
+from sakura.models.downloads.hub import Source
 from sakura.models.library import Library, Stored
 from sakura.models.releases import find_releases, release_of_file, releases
+from sakura.models.sizing.advice import advise, best_of
+from sakura.models.sizing.fit import DoesNotFit
 from sakura.settings import Settings
 from sakura.settings.sources import suggestion
 from sakura.utils.hardware import detect

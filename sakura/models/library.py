@@ -11,11 +11,11 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from sakura.errors import SakuraError, SetupError
-from sakura.models.download import PARTIAL, Origin, Report, download, locked
-from sakura.models.gguf import read_parts
-from sakura.models.hub import Source, look_up
+from sakura.models.downloads.files import PARTIAL, Origin, Report, download, locked
+from sakura.models.downloads.hub import Source, look_up
+from sakura.models.gguf.identify import read_parts
+from sakura.models.gguf.split import first_part, part_names
 from sakura.models.releases import Release, find_releases, release_of_file
-from sakura.models.split import first_part, part_names
 from sakura.utils.fetching import wait_for
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from sakura.models.shape import Shape
+from sakura.models.sizing.shape import Shape
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from sakura.models.download import Report
-from sakura.models.wheels import Wheel
+from sakura.models.downloads.files import Report
+from sakura.models.downloads.wheels import Wheel
 from sakura.names.analyser import Analyser
 from sakura.settings import Settings
 

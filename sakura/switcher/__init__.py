@@ -17,9 +17,9 @@ from sakura.infers.llamacpp.program import find_program
 from sakura.infers.registry import chosen_backend, foreign_settings, make_plan
 from sakura.infers.supervisor import State, Supervisor
 from sakura.models.choice import Choice, choose, is_remote
-from sakura.models.download import Report
-from sakura.models.gguf import is_gguf
-from sakura.models.hub import Source
+from sakura.models.downloads.files import Report
+from sakura.models.downloads.hub import Source
+from sakura.models.gguf.identify import is_gguf
 from sakura.models.library import Library, Stored, damage, stored_at
 from sakura.models.releases import find_releases
 from sakura.settings import Settings

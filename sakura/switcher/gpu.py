@@ -12,7 +12,7 @@ from sakura.infers.child.environment import Environment
 from sakura.infers.child.fit import suits_model, torch_build
 from sakura.infers.registry import make_plan
 from sakura.infers.supervisor import State
-from sakura.models.gguf import is_gguf
+from sakura.models.gguf.identify import is_gguf
 from sakura.settings import Settings
 from sakura.switcher import Switcher
 from sakura.switcher.tasks import Conflict, Task

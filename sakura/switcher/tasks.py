@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sakura.errors import Cancelled, SakuraError
-from sakura.models.download import Report
+from sakura.models.downloads.files import Report
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from sakura.errors import SetupError
 from sakura.infers.child import comparisons, environment, fit, launch
 from sakura.infers.llamacpp import fallback
 from sakura.infers.llamacpp import launch as llama_launch
-from sakura.models.gguf import read_gguf
+from sakura.models.gguf.identify import read_gguf
 from sakura.types import Chunk
 from tests.models.machines import machine
 from tests.support.scripted import Scripted

@@ -11,7 +11,7 @@ from sakura.infers.child import comparisons
 from sakura.infers.child.environment import is_available
 from sakura.infers.child.fit import fit_tuned, torch_build
 from sakura.infers.registry import chosen_backend, make_plan
-from sakura.models.fit import DoesNotFit
+from sakura.models.sizing.fit import DoesNotFit
 from sakura.runtime import loaded_engine
 from sakura.settings import Settings
 from tests.child.engines import script_engines

@@ -17,7 +17,7 @@ from sakura.cli import main
 from sakura.errors import Cancelled, SetupError
 from sakura.infers.child import environment, install
 from sakura.infers.child.environment import REQUIREMENTS, TORCH, Environment, engine_command
-from sakura.models.download import InstallFailed
+from sakura.models.downloads.files import InstallFailed
 from sakura.settings import Settings
 from sakura.utils import mirrors
 from tests.engines.mock_server import Raw, mock_server
@@ -52,7 +52,7 @@ def index(monkeypatch, tmp_path):
     monkeypatch.setenv("UV_NO_CONFIG", "1")
     monkeypatch.setenv("UV_HTTP_RETRIES", "0")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("sakura.models.wheels._pip_files", list)
+    monkeypatch.setattr("sakura.models.downloads.wheels._pip_files", list)
     with mock_server({}) as server:
 
         def publish(root, name, version, **contents):

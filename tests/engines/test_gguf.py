@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from sakura.errors import SetupError
-from sakura.models import gguf_header
-from sakura.models.gguf import read_gguf
+from sakura.models.gguf import header as gguf_header
+from sakura.models.gguf.identify import read_gguf
 from sakura.types import Message
 
 SAKURA = "sakura-7b-qwen2.5-v1.0-iq4xs.gguf"

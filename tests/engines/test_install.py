@@ -47,7 +47,7 @@ def github(monkeypatch, tmp_path):
     """A release for Windows and CUDA. A mock program's --help is its own content."""
     monkeypatch.setattr(program, "_run", lambda path, flag: path.read_text(encoding="ascii") if path.exists() else "")
     monkeypatch.setattr(installer, "this_system", lambda: "win32-x64")
-    monkeypatch.setattr("sakura.models.download._PAUSES", (0,))
+    monkeypatch.setattr("sakura.models.downloads.files._PAUSES", (0,))
     with mock_server({}) as server:
         server.assets = {}
         server.routes[f"/tags/{RELEASE}"] = lambda _: {"assets": list(server.assets.values())}

@@ -11,7 +11,7 @@ from triton.backends.compiler import GPUTarget
 from sakura.infers.hf.gguf.blocks import Blocks
 from sakura.infers.hf.tuned.kernels import attention, launch, linear
 from sakura.infers.hf.tuned.packing import pack
-from sakura.models.gguf_header import BLOCKS
+from sakura.models.gguf.header import BLOCKS
 
 
 def empty(*shape, dtype=torch.float16):

@@ -5,7 +5,7 @@ import torch
 
 from sakura.infers.hf import devices
 from sakura.infers.hf.tuned import memory
-from sakura.models.memory import GIB
+from sakura.models.sizing.memory import GIB
 from sakura.settings import Settings
 
 

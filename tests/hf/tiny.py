@@ -12,7 +12,7 @@ from safetensors.torch import save_file
 
 from sakura.infers.hf.backend import TransformersBackend
 from sakura.models.folder import read_checkpoint
-from sakura.models.gguf import is_gguf, read_gguf
+from sakura.models.gguf.identify import is_gguf, read_gguf
 from sakura.settings import Settings
 from sakura.types import Chunk, Sampling
 from tests.support.standin import GPTQ

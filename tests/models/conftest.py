@@ -26,7 +26,7 @@ def hub(tmp_path, monkeypatch):
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
         monkeypatch.setattr(mirrors, "OFFICIAL", mirrors.Hosts(*[hub.url] * 4))
         monkeypatch.setattr(mirrors, "CHINA", mirrors.Hosts(*[hub.storage] * 4))
-        monkeypatch.setattr("sakura.models.download._PAUSES", (0, 0))
+        monkeypatch.setattr("sakura.models.downloads.files._PAUSES", (0, 0))
         yield hub
 
 

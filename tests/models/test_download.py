@@ -9,8 +9,8 @@ import pytest
 from huggingface_hub import constants
 
 from sakura.errors import Cancelled, SetupError
-from sakura.models.download import DownloadFailed, download
-from sakura.models.hub import Source, look_up
+from sakura.models.downloads.files import DownloadFailed, download
+from sakura.models.downloads.hub import Source, look_up
 from tests.models.machines import release
 from tests.support.programs import free_port, running
 from tests.support.scripted import wait_until

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from sakura.models.advice import advise
-from sakura.models.fit import DoesNotFit, fit_llamacpp, fit_vllm
 from sakura.models.releases import releases
-from sakura.models.shape import Shape
+from sakura.models.sizing.advice import advise
+from sakura.models.sizing.fit import DoesNotFit, fit_llamacpp, fit_vllm
+from sakura.models.sizing.shape import Shape
 from sakura.settings import Settings
 from sakura.utils.hardware import Gpu, Hardware
 from tests.models.machines import GIB, machine, release

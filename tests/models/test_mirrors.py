@@ -8,9 +8,9 @@ import pytest
 from sakura.cli import main
 from sakura.errors import Cancelled
 from sakura.models.choice import choose
-from sakura.models.download import DownloadFailed
-from sakura.models.hub import Source
-from sakura.models.wheels import package_index
+from sakura.models.downloads.files import DownloadFailed
+from sakura.models.downloads.hub import Source
+from sakura.models.downloads.wheels import package_index
 from sakura.settings import Settings
 from sakura.settings.sources import load_settings
 from sakura.utils import mirrors
@@ -47,7 +47,7 @@ def test_it_holds_for_one_run_where_it_cannot_be_stored(tmp_path):
 
 
 def test_an_address_that_the_user_has_set_goes_first(monkeypatch, hub):
-    monkeypatch.setattr("sakura.models.wheels._pip_files", list)
+    monkeypatch.setattr("sakura.models.downloads.wheels._pip_files", list)
     for name in ("PIP_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL"):
         monkeypatch.delenv(name, raising=False)
     china = Settings(mainland_china=True)

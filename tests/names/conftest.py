@@ -27,7 +27,7 @@ def index(monkeypatch, analyser):
     wheel = replace(dictionary.WHEEL, size=len(data), sha256=hashlib.sha256(data).hexdigest())
     monkeypatch.setattr(dictionary, "WHEEL", wheel)
     monkeypatch.setattr(dictionary, "Analyser", lambda path: analyser)
-    monkeypatch.setattr("sakura.models.download._PAUSES", (0,))
+    monkeypatch.setattr("sakura.models.downloads.files._PAUSES", (0,))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with mock_index(wheel, data) as index:
         monkeypatch.setenv("SAKURA_PACKAGE_INDEX", index.url)

@@ -3,8 +3,8 @@ from importlib.metadata import version
 
 import pytest
 
-from sakura.models.download import DownloadFailed
-from sakura.models.wheels import package_index
+from sakura.models.downloads.files import DownloadFailed
+from sakura.models.downloads.wheels import package_index
 from sakura.names.dictionary import WHEEL, Dictionary
 from sakura.settings import Settings
 from tests.jobs.helpers import model, serving

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel, TypeAdapter
 
 from sakura.errors import SetupError
-from sakura.models.split import first_part
+from sakura.models.gguf.split import first_part
 from sakura.settings import Settings
 from sakura.utils.hardware import Hardware, detect
 from sakura.utils.paths import with_home

@@ -6,9 +6,9 @@ from sakura.errors import SetupError
 from sakura.infers.hf.check import check
 from sakura.infers.hf.tuned import memory
 from sakura.infers.tokens import DEFAULT_CONTEXT
-from sakura.models.fit import DoesNotFit, Fit, free_text
 from sakura.models.identity import Model
-from sakura.models.shape import Shape
+from sakura.models.sizing.fit import DoesNotFit, Fit, free_text
+from sakura.models.sizing.shape import Shape
 from sakura.settings import Settings
 from sakura.utils.hardware import Gpu, Hardware, nvidia_levels, size_text
 

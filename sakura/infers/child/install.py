@@ -18,7 +18,7 @@ from sakura.errors import SetupError
 from sakura.infers.child.comparisons import forget_all
 from sakura.infers.child.environment import REQUIREMENTS, Environment
 from sakura.infers.child.fit import TORCH_BUILDS, torch_build
-from sakura.models.download import (
+from sakura.models.downloads.files import (
     InstallFailed,
     Origin,
     RemoteFile,
@@ -29,8 +29,8 @@ from sakura.models.download import (
     size_at,
     writing,
 )
-from sakura.models.memory import GIB
-from sakura.models.wheels import package_index
+from sakura.models.downloads.wheels import package_index
+from sakura.models.sizing.memory import GIB
 from sakura.settings import Settings
 from sakura.utils.children import Child
 from sakura.utils.hardware import detect, size_text

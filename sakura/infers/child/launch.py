@@ -12,9 +12,9 @@ from sakura.infers.hf.check import check
 from sakura.infers.hf.files import download
 from sakura.infers.legacy.check import check as check_legacy
 from sakura.infers.legacy.check import is_legacy
-from sakura.models.gguf import is_gguf
+from sakura.models.gguf.identify import is_gguf
 from sakura.models.identity import Model
-from sakura.models.shape import Shape
+from sakura.models.sizing.shape import Shape
 from sakura.settings import Settings
 from sakura.utils.hardware import detect
 

@@ -15,7 +15,7 @@ from sakura.infers.base import TICK, Backend
 from sakura.infers.child.channel import ENGINE, Channel, Count, Generate, Log, Ready
 from sakura.infers.legacy.check import is_legacy
 from sakura.models.folder import read_checkpoint
-from sakura.models.gguf import is_gguf, read_gguf
+from sakura.models.gguf.identify import is_gguf, read_gguf
 from sakura.models.identity import Model
 from sakura.settings import Settings
 from sakura.types import Chunk

@@ -3,7 +3,7 @@
 from sakura.errors import SetupError
 from sakura.infers.hf.files import weight_files
 from sakura.infers.hf.gguf.config import obstacles
-from sakura.models.gguf import gguf_path, read_parts
+from sakura.models.gguf.identify import gguf_path, read_parts
 from sakura.models.identity import Model, Quantization
 from sakura.settings import Settings
 

@@ -7,7 +7,7 @@ import torch
 
 from sakura.errors import SetupError
 from sakura.infers.hf.tuned.memory import left_free
-from sakura.models.gguf import gguf_path
+from sakura.models.gguf.identify import gguf_path
 from sakura.models.identity import Model
 from sakura.settings import Settings
 from sakura.utils.hardware import detect

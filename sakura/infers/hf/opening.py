@@ -20,7 +20,7 @@ from sakura.infers.hf.gguf.checkpoint import GgufCheckpoint
 from sakura.infers.hf.gguf.config import config_values
 from sakura.infers.hf.gguf.tokenizer import GgufTokenizer
 from sakura.infers.hf.tuned.support import Untunable, require_machine, require_model
-from sakura.models.gguf import gguf_path, read_parts
+from sakura.models.gguf.identify import gguf_path, read_parts
 from sakura.models.identity import Model
 from sakura.settings import Settings
 

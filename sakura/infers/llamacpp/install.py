@@ -12,7 +12,7 @@ from typing import IO
 from sakura.errors import SetupError
 from sakura.infers.llamacpp.program import NAME, RELEASE, RULED_OUT, Build, installs_folder, is_ruled_out, rule_out
 from sakura.infers.llamacpp.releases import asset_names, look_up, release_origin, suitable_builds, this_system
-from sakura.models.download import Origin, Report, download, locked, writing
+from sakura.models.downloads.files import Origin, Report, download, locked, writing
 from sakura.settings import Settings
 from sakura.utils.hardware import size_text
 from sakura.utils.mirrors import host_of

@@ -7,10 +7,10 @@ from sakura.errors import Problems, SetupError
 from sakura.infers.llamacpp.flags import Flags
 from sakura.infers.llamacpp.program import Build, default_gpus, require_program, unused_gpu_warning
 from sakura.infers.tokens import DEFAULT_CONTEXT, default_context
-from sakura.models.fit import Fit, fit_llamacpp
-from sakura.models.gguf import read_gguf
+from sakura.models.gguf.identify import read_gguf
 from sakura.models.identity import Model
-from sakura.models.shape import Shape
+from sakura.models.sizing.fit import Fit, fit_llamacpp
+from sakura.models.sizing.shape import Shape
 from sakura.settings import Settings
 from sakura.utils.hardware import Gpu, Hardware, detect
 

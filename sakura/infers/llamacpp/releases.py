@@ -9,7 +9,7 @@ from typing import Any
 
 from sakura.errors import SetupError
 from sakura.infers.llamacpp.program import RELEASE
-from sakura.models.download import DownloadFailed, InstallFailed, Origin, RemoteFile, Report, size_at
+from sakura.models.downloads.files import DownloadFailed, InstallFailed, Origin, RemoteFile, Report, size_at
 from sakura.settings import Settings
 from sakura.utils.fetching import wait_for
 from sakura.utils.hardware import detect, nvidia_levels

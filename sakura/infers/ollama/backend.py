@@ -11,9 +11,9 @@ from sakura.errors import BadRequest, EngineDown, SetupError
 from sakura.infers.ollama import wire
 from sakura.infers.ollama.discovery import find_endpoint, listed, unreachable
 from sakura.infers.upstream.transport import Transport
-from sakura.models.fit import DoesNotFit, fit_llamacpp
 from sakura.models.identity import Model
-from sakura.models.shape import Shape
+from sakura.models.sizing.fit import DoesNotFit, fit_llamacpp
+from sakura.models.sizing.shape import Shape
 from sakura.settings import Settings
 from sakura.types import Chunk, Sampling
 from sakura.utils.fetching import reason

@@ -8,7 +8,7 @@ import httpx
 
 from sakura.errors import SetupError
 from sakura.infers.upstream.discovery import Endpoint
-from sakura.models.gguf import shape, stated_identity
+from sakura.models.gguf.identify import shape, stated_identity
 from sakura.models.identify import choose_profile
 from sakura.models.identity import Model
 from sakura.settings import Settings

@@ -5,10 +5,10 @@ import os
 from dataclasses import replace
 
 from sakura.infers.hf.files import download, weight_files
-from sakura.models.fit import fit_vllm
 from sakura.models.identity import Model
-from sakura.models.memory import GIB
-from sakura.models.shape import Shape
+from sakura.models.sizing.fit import fit_vllm
+from sakura.models.sizing.memory import GIB
+from sakura.models.sizing.shape import Shape
 from sakura.settings import Settings
 from sakura.utils.hardware import detect
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from sakura.models.gguf_header import BLOCKS
+from sakura.models.gguf.header import BLOCKS
 
 IQ4_LEVELS = (-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113)
 """What each of IQ4_XS's sixteen codes stands for."""

@@ -6,7 +6,7 @@ from torch import Tensor
 from sakura.errors import SetupError
 from sakura.infers.hf.gguf.blocks import Blocks
 from sakura.infers.hf.gguf.config import BLOCK_TYPES, tensor_name
-from sakura.models import gguf_header
+from sakura.models.gguf import header as gguf_header
 
 _CHUNK = 2**24
 _FLOATS = {"F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16}

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sakura.models.gguf import shape
-from sakura.models.gguf_header import Header
+from sakura.models.gguf.header import Header
+from sakura.models.gguf.identify import shape
 
 ARCHITECTURES = ("qwen2", "qwen3")
 FLOAT_TYPES = ("F32", "F16", "BF16")

@@ -1,9 +1,9 @@
 """How much of a GPU the tuned path takes. It needs no torch, so that the memory estimate can use it."""
 
 from sakura.infers.base import MAX_SLOTS
-from sakura.models.gguf import is_gguf
-from sakura.models.memory import GIB, Buffers
-from sakura.models.shape import Shape
+from sakura.models.gguf.identify import is_gguf
+from sakura.models.sizing.memory import GIB, Buffers
+from sakura.models.sizing.shape import Shape
 from sakura.settings import Settings
 
 TYPICAL_REQUEST = 896

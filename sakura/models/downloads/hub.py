@@ -13,9 +13,9 @@ from urllib.parse import quote
 import httpx
 
 from sakura.errors import SetupError
-from sakura.models.download import Origin, RemoteFile
+from sakura.models.downloads.files import Origin, RemoteFile
+from sakura.models.gguf.split import part_names
 from sakura.models.releases import Release
-from sakura.models.split import part_names
 from sakura.settings import Settings
 from sakura.utils.mirrors import host_of, hosts
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from sakura.models.fit import DoesNotFit, Fit, fit_llamacpp
-from sakura.models.memory import GIB
 from sakura.models.releases import Release, releases
+from sakura.models.sizing.fit import DoesNotFit, Fit, fit_llamacpp
+from sakura.models.sizing.memory import GIB
 from sakura.utils.hardware import Hardware, size_text
 
 Runs = Literal["gpu", "split", "cpu", "no"]

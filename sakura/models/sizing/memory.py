@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sakura.models.shape import Shape
+from sakura.models.sizing.shape import Shape
 
 GIB = 2**30
 

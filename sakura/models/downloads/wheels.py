@@ -14,7 +14,7 @@ from urllib.parse import urljoin, urlsplit
 
 from filelock import FileLock
 
-from sakura.models.download import Origin, RemoteFile, Report, download, writing
+from sakura.models.downloads.files import Origin, RemoteFile, Report, download, writing
 from sakura.settings import Settings
 from sakura.utils.fetching import wait_for
 from sakura.utils.mirrors import host_of, hosts

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from sakura.errors import SetupError
-from sakura.models.memory import GIB, GPU_RUNTIME, llamacpp_buffers, vllm_cache_tokens, vllm_overhead
-from sakura.models.shape import Shape
+from sakura.models.sizing.memory import GIB, GPU_RUNTIME, llamacpp_buffers, vllm_cache_tokens, vllm_overhead
+from sakura.models.sizing.shape import Shape
 from sakura.utils.hardware import Hardware, size_text
 
 _USUAL_CONTEXT = 2048

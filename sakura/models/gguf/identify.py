@@ -8,11 +8,11 @@ from typing import Any
 
 from sakura.errors import SetupError
 from sakura.models import catalog
-from sakura.models.gguf_header import Header, read_header
+from sakura.models.gguf.header import Header, read_header
+from sakura.models.gguf.split import first_part, part_names, unsplit
 from sakura.models.identify import choose_profile
 from sakura.models.identity import Model, quant_in_name
 from sakura.models.prompts import ChatTemplate
-from sakura.models.split import first_part, part_names, unsplit
 from sakura.utils.paths import with_home
 
 log = logging.getLogger(__name__)

@@ -1,0 +1,1 @@
+"""Downloads of models, engines and data."""
