@@ -17,7 +17,7 @@ from fidelity_policies import POLICIES, Metered, Result
 from fidelity_texts import CODE, Batch, in_batches, invent_glossary, read_book, read_pairs, read_paragraphs, with_codes
 from sacrebleu.metrics import CHRF
 
-from sakura.cli.flags import Parser
+from sakura.cli.shared.flags import Parser
 from sakura.infers.supervisor import Supervisor
 from sakura.runtime import loaded_engine
 from sakura.settings import ENGINE_GROUPS

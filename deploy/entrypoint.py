@@ -13,7 +13,7 @@ from pathlib import Path
 from healthcheck import RECORD
 
 from sakura.cli import COMMANDS
-from sakura.cli.flags import Parser
+from sakura.cli.shared.flags import Parser
 from sakura.errors import SetupError
 from sakura.infers.vllm.cluster import is_headless
 from sakura.models.choice import choose, is_remote

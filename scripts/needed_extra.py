@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 
 from sakura.cli import serve
-from sakura.cli.flags import Parser
+from sakura.cli.shared.flags import Parser
 from sakura.errors import SakuraError
 from sakura.infers.child.environment import TORCH, has_python
 from sakura.infers.child.fit import build_for

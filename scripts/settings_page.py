@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sakura.cli.flags import default_text, shown_flag
+from sakura.cli.shared.flags import default_text, shown_flag
 from sakura.settings import Settings
 from sakura.settings.base import flag_of
 

@@ -51,7 +51,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(name: str, words: list[str]) -> int:
-    from sakura.cli.flags import Parser
+    from sakura.cli.shared.flags import Parser
     from sakura.settings.sources import load_settings
     from sakura.utils import logs
 

@@ -57,7 +57,7 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
         raise SetupError("--key goes with a server's URL. For --upstream, use --upstream_key.")
 
     from sakura.bench.local import ask_engine
-    from sakura.cli.first_run import prepare
+    from sakura.cli.shared.first_run import prepare
     from sakura.runtime import loaded_engine
 
     with loaded_engine(prepare(settings)) as engine:
@@ -69,7 +69,7 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
 
 def _compare(settings: Settings, arguments: argparse.Namespace) -> int:
     from sakura.bench.compare import SECONDS
-    from sakura.cli.first_run import prepare
+    from sakura.cli.shared.first_run import prepare
 
     if arguments.url or arguments.key or arguments.streams:
         raise SetupError(

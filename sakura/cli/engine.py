@@ -4,7 +4,7 @@ import argparse
 import logging
 import sys
 
-from sakura.cli.terminal import require_yes
+from sakura.cli.shared.terminal import require_yes
 from sakura.errors import SetupError
 from sakura.settings import Settings
 from sakura.settings.backends import LlamaProgramOptions, ModelOptions
@@ -45,7 +45,7 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
 
 
 def _install_llamacpp(settings: Settings, build: str | None) -> int:
-    from sakura.cli.downloads import fetch
+    from sakura.cli.shared.downloads import fetch
     from sakura.infers.llamacpp.install import install
     from sakura.infers.llamacpp.program import Build, unused_gpu_warning
     from sakura.utils.hardware import detect
@@ -62,7 +62,7 @@ def _install_llamacpp(settings: Settings, build: str | None) -> int:
 
 
 def _install_gpu(settings: Settings, wanted: str | None) -> int:
-    from sakura.cli.downloads import fetch
+    from sakura.cli.shared.downloads import fetch
     from sakura.infers.child import install
     from sakura.infers.child.environment import Environment
     from sakura.utils.hardware import size_text

@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(settings: Settings, arguments: argparse.Namespace) -> int:
-    from sakura.cli.terminal import printable
+    from sakura.cli.shared.terminal import printable
     from sakura.jobs.disk.outputs import present, write_atomically
     from sakura.jobs.disk.readback import read_back_project
     from sakura.jobs.store.database import NotFound

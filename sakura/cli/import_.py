@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(settings: Settings, arguments: argparse.Namespace) -> int:
-    from sakura.cli.import_report import show
+    from sakura.cli.shared.import_report import show
     from sakura.formats.limits import MAX_FILE_BYTES, read_file
     from sakura.jobs.disk.readback import read_back_project, user_name
     from sakura.jobs.disk.sources import storable

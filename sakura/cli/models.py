@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from sakura.cli.terminal import has_terminal, require_yes
+from sakura.cli.shared.terminal import has_terminal, require_yes
 from sakura.errors import SetupError
 from sakura.settings import Settings
 from sakura.settings.library import LibraryOptions
@@ -81,7 +81,7 @@ def _list(library: "Library", settings: Settings) -> int:
 
 def _pull(library: "Library", settings: Settings, names: list[str], revision: str | None) -> int:
     """Naming a model is the yes. Each path is printed once it is there."""
-    from sakura.cli.downloads import pull
+    from sakura.cli.shared.downloads import pull
     from sakura.models.choice import find_source, similar_names
     from sakura.models.downloads.hub import Source
     from sakura.models.library import damage

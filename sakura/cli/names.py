@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sakura.cli.files_common import GROUPS, expanded, foreground
-from sakura.cli.terminal import confirm, has_terminal, printable
+from sakura.cli.shared.files import GROUPS, expanded, foreground
+from sakura.cli.shared.terminal import confirm, has_terminal, printable
 from sakura.errors import SetupError
 from sakura.settings import Settings
 from sakura.types import Term
@@ -104,7 +104,7 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
 
 
 def _analyser(settings: Settings) -> "Analyser | None":
-    from sakura.cli.downloads import fetch
+    from sakura.cli.shared.downloads import fetch
     from sakura.models.downloads.files import DownloadFailed
     from sakura.names.dictionary import WHEEL, Dictionary
 

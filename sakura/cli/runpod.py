@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
-from sakura.cli.flags import Parser
+from sakura.cli.shared.flags import Parser
 from sakura.errors import EngineDown, Problems
 from sakura.settings import ENGINE_GROUPS, Settings
 from sakura.settings.translation import TranslationOptions
@@ -34,7 +34,7 @@ def read_flags(words: Sequence[str]) -> dict[str, Any]:
 
 
 def run(settings: Settings, arguments: argparse.Namespace) -> int:
-    from sakura.cli.first_run import prepare
+    from sakura.cli.shared.first_run import prepare
     from sakura.runpod.answers import Answerer
     from sakura.runpod.options import MAX_JOBS, WorkerOptions
     from sakura.runpod.variables import Variables

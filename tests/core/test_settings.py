@@ -6,7 +6,7 @@ from unittest import mock
 import pytest
 
 from sakura.cli import serve, translate
-from sakura.cli.flags import Parser
+from sakura.cli.shared.flags import Parser
 from sakura.errors import FileError, SetupError
 from sakura.settings.sources import load_settings
 

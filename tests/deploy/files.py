@@ -17,7 +17,7 @@ from platformdirs.unix import Unix
 from sakura.api.app import create_app
 from sakura.api.auth import Credentials
 from sakura.api.waitress.server import HttpServer, listen
-from sakura.cli.flags import Parser
+from sakura.cli.shared.flags import Parser
 from sakura.infers.vllm.backend import _SHUTDOWN_SECONDS
 from sakura.settings import Settings
 from sakura.settings.sources import PREFIX, load_settings

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from sakura.cli import desktop
+from sakura.cli.serve import desktop
 from sakura.errors import SetupError
 from sakura.settings import Settings
 from tests.support.programs import ROOT, fake_browser, free_port, running

@@ -7,7 +7,7 @@ import pytest
 
 from sakura.api.waitress.server import listen
 from sakura.cli import bench, serve
-from sakura.cli.flags import Parser
+from sakura.cli.shared.flags import Parser
 from sakura.errors import SetupError
 from sakura.settings.sources import load_settings
 

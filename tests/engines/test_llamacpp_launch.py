@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from sakura.cli import serve
-from sakura.cli.flags import Parser
+from sakura.cli.shared.flags import Parser
 from sakura.errors import SetupError
 from sakura.infers.llamacpp import launch, program
 from sakura.infers.registry import chosen_backend, make_plan

@@ -167,7 +167,7 @@ def proofread(write):
 
 @pytest.mark.parametrize("agreed", [True, False])
 def test_an_output_that_we_did_not_write_is_offered_first(sakura, proofread, monkeypatch, agreed):
-    monkeypatch.setattr("sakura.cli.import_report.has_terminal", lambda: True)
+    monkeypatch.setattr("sakura.cli.shared.import_report.has_terminal", lambda: True)
     monkeypatch.setattr("sys.stdin", io.StringIO("y\n" if agreed else "n\n"))
     assert "Not written by sakura" in sakura("translate", "my book.txt").err
     assert read("my book_translated.txt") == text_of(CHINESE if agreed else map(chinese, JAPANESE))

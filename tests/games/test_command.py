@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from sakura.cli import translate_games
+from sakura.cli.translate import games as translate_games
 from sakura.games.fonts import NOTO
 from sakura.jobs.parts.segments import Place
 from sakura.jobs.workspace import Workspace

@@ -5,7 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from sakura.cli import first_run, main
+from sakura.cli import main
+from sakura.cli.shared import first_run
 from sakura.infers.plan import Plan
 from tests.jobs.helpers import model, serving, translating
 from tests.support.scripted import scripted_model

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from sakura.cli import doctor_store
+from sakura.cli.doctor import store as doctor_store
 from sakura.jobs.store.backups import KEPT_BACKUPS
 from sakura.jobs.store.database import StoreError
 from sakura.jobs.workspace import Workspace

@@ -7,8 +7,10 @@ from types import SimpleNamespace
 import pytest
 
 from sakura.bench.compare import compare
-from sakura.cli import doctor_checks, doctor_engines, main
-from sakura.cli.doctor_trial import translate_lines
+from sakura.cli import main
+from sakura.cli.doctor import checks as doctor_checks
+from sakura.cli.doctor import engines as doctor_engines
+from sakura.cli.doctor.trial import translate_lines
 from sakura.settings import Settings
 from tests.child.engines import script_engines
 from tests.models.machines import machine, release

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
-from sakura.cli import first_run
+from sakura.cli.shared import first_run
 from sakura.errors import SetupError
 from sakura.settings import Settings
 from tests.models.machines import release

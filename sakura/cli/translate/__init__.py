@@ -7,8 +7,8 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from sakura.cli import translate_games
-from sakura.cli.files_common import GROUPS, expanded, foreground
+from sakura.cli.shared.files import GROUPS, expanded, foreground
+from sakura.cli.translate import games
 from sakura.errors import SetupError
 from sakura.settings import Settings
 
@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--compare_text", "--bilingual", action="store_true", help="Write each source line with its translation.")
     add("--save_traditional", "--traditional", action="store_true", help="Write Traditional Chinese.")
     add("--fresh", action="store_true", help="Translate again what is already translated. Edits stay.")
-    translate_games.add_arguments(parser)
+    games.add_arguments(parser)
     add = parser.add_argument_group("As in SakuraLLM's scripts").add_argument
     add(
         "--data_path",
@@ -52,8 +52,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(settings: Settings, arguments: argparse.Namespace) -> int:
-    from sakura.cli.files_report import Bar, announce, end_report
-    from sakura.cli.import_report import offer
+    from sakura.cli.shared.import_report import offer
+    from sakura.cli.translate.report import Bar, announce, end_report
     from sakura.jobs.waiting import same_command
 
     paths, output = _sources_and_output(arguments)
@@ -61,14 +61,20 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
         if settings.glossary not in (None, arguments.gpt_dict_path):
             raise SetupError("--gpt_dict_path and --glossary each name a glossary. Keep one of them.")
         settings = settings.model_copy(update={"glossary": arguments.gpt_dict_path})
-    games = translate_games.game_options(settings, arguments)
+    game_options = games.game_options(settings, arguments)
     results = []
     try:
         with foreground(settings) as work, closing(Bar()) as bar:
             forms = {"bilingual": arguments.compare_text, "traditional": arguments.save_traditional}
             foreign = partial(offer, work.workspace, settings.project)
             ending = work.translate_files(
-                paths, output, **forms, fresh=arguments.fresh, report=bar.show, game_options=games, foreign=foreign
+                paths,
+                output,
+                **forms,
+                fresh=arguments.fresh,
+                report=bar.show,
+                game_options=game_options,
+                foreign=foreign,
             )
             with closing(ending):
                 for result in ending:

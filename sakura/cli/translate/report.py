@@ -11,7 +11,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-from sakura.cli.terminal import printable
+from sakura.cli.shared.terminal import printable
 from sakura.formats.account import Tally
 from sakura.jobs import waiting
 from sakura.jobs.disk.file_jobs import FileResult

@@ -31,7 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(settings: Settings, arguments: argparse.Namespace) -> int:
     from sakura.api.auth import Credentials
     from sakura.api.waitress.server import listen
-    from sakura.cli import desktop, first_run
+    from sakura.cli.serve import desktop
+    from sakura.cli.shared import first_run
     from sakura.infers.registry import make_plan
     from sakura.infers.vllm.cluster import is_headless, run_headless
 
@@ -62,7 +63,8 @@ def _serve(
 ) -> None:
     from sakura.api.app import create_app
     from sakura.api.waitress.server import HttpServer
-    from sakura.cli import desktop, first_run
+    from sakura.cli.serve import desktop
+    from sakura.cli.shared import first_run
     from sakura.runtime import new_engine
     from sakura.switcher import Switcher
 

@@ -5,8 +5,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from sakura.cli.downloads import fetch, pull
-from sakura.cli.terminal import confirm, has_terminal
+from sakura.cli.shared.downloads import fetch, pull
+from sakura.cli.shared.terminal import confirm, has_terminal
 from sakura.errors import Cancelled, SakuraError, SetupError
 from sakura.infers.llamacpp.install import install
 from sakura.infers.llamacpp.releases import release_origin

@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sakura.cli.doctor_checks import Finding
-from sakura.cli.first_run import prepare
+from sakura.cli.doctor.checks import Finding
+from sakura.cli.shared.first_run import prepare
 from sakura.infers.session import Session
 from sakura.runtime import loaded_engine
 from sakura.settings import Settings

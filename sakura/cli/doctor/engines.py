@@ -7,7 +7,7 @@ from contextlib import suppress
 from importlib import metadata
 from importlib.util import find_spec
 
-from sakura.cli.doctor_checks import Finding
+from sakura.cli.doctor.checks import Finding
 from sakura.errors import SetupError
 from sakura.infers.child.comparisons import ENGINE_NAMES, recall
 from sakura.infers.child.environment import Environment, is_available

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from sakura.cli.terminal import confirm, has_terminal, printable
+from sakura.cli.shared.terminal import confirm, has_terminal, printable
 from sakura.errors import FileError
 from sakura.jobs.disk.outputs import backup_path
 from sakura.jobs.disk.readback import user_name

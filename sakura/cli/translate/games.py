@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sakura.cli.terminal import confirm, has_terminal, progress_bar
+from sakura.cli.shared.terminal import confirm, has_terminal, progress_bar
 from sakura.settings import Settings
 from sakura.utils.hardware import size_text
 from sakura.utils.paths import with_home

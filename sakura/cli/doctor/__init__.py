@@ -18,10 +18,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(settings: Settings, arguments: argparse.Namespace) -> int:
     """The status is 1 if there is a problem. A warning leaves it 0."""
-    from sakura.cli import doctor_checks as checks
-    from sakura.cli import doctor_store
-    from sakura.cli.doctor_engines import engines
-    from sakura.cli.doctor_trial import trial
+    from sakura.cli.doctor import checks
+    from sakura.cli.doctor.engines import engines
+    from sakura.cli.doctor.store import store
+    from sakura.cli.doctor.trial import trial
     from sakura.utils.hardware import detect
 
     hardware = detect()
@@ -29,7 +29,7 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
         "Hardware": checks.machine(hardware),
         "Engines": engines(settings, hardware),
         "Models": checks.models(settings, hardware),
-        "Stored work": doctor_store.store(settings),
+        "Stored work": store(settings),
         "Port": checks.port(settings),
         "Proxy": checks.proxy(settings),
         "Translation": trial(settings),

@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from sakura.cli.doctor_checks import Finding
-from sakura.cli.terminal import confirm, has_terminal
+from sakura.cli.doctor.checks import Finding
+from sakura.cli.shared.terminal import confirm, has_terminal
 from sakura.jobs import recovery
 from sakura.settings import Settings
 

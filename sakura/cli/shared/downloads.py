@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from sakura.cli.terminal import confirm, has_terminal, progress_bar
+from sakura.cli.shared.terminal import confirm, has_terminal, progress_bar
 from sakura.models.downloads.files import DownloadFailed, Report
 from sakura.models.downloads.hub import Source
 from sakura.models.library import Library

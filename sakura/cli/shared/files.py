@@ -23,7 +23,7 @@ def foreground(settings: Settings) -> Iterator["Foreground"]:
     from sakura.runtime import new_engine
 
     def plan() -> "Plan":
-        from sakura.cli.first_run import prepare
+        from sakura.cli.shared.first_run import prepare
         from sakura.infers.registry import make_plan
 
         return make_plan(prepare(settings))
