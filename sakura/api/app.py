@@ -3,8 +3,10 @@
 from flask import Flask
 from flask.json.provider import DefaultJSONProvider
 
-from sakura.api import jobs, library, page, request_ids, routes
+from sakura.api import library, page, routes
 from sakura.api.auth import Credentials
+from sakura.api.http import request_ids
+from sakura.api.workspace import jobs
 from sakura.infers.supervisor import Supervisor
 from sakura.settings import Settings
 from sakura.switcher import Switcher

@@ -9,7 +9,7 @@ from flask import Blueprint
 from flask.typing import ResponseReturnValue
 from pydantic import Field, StrictBool
 
-from sakura.api.bodies import Strict, json_body
+from sakura.api.http.bodies import Strict, json_body
 from sakura.api.openapi import JSON, answers
 from sakura.errors import SetupError
 from sakura.infers.child.environment import Environment, is_available

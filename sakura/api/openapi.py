@@ -12,7 +12,7 @@ from werkzeug.http import HTTP_STATUS_CODES
 from werkzeug.routing import Rule
 
 from sakura import __version__
-from sakura.api.bodies import View
+from sakura.api.http.bodies import View
 
 Json = dict[str, Any]
 

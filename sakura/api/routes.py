@@ -2,11 +2,12 @@
 
 from flask import Flask
 
-from sakura.api import bodies, errors, openapi, status
+from sakura.api import errors, openapi, status
 from sakura.api.auth import Credentials
-from sakura.api.origins import BrowserPolicy
+from sakura.api.generation.replies import Service
+from sakura.api.http import bodies
+from sakura.api.http.origins import BrowserPolicy
 from sakura.api.protocols import llamacpp, openai, plain, sakurallm, translate
-from sakura.api.replies import Service
 from sakura.infers.supervisor import Supervisor
 from sakura.jobs.recipe import Recipe
 from sakura.settings import Settings

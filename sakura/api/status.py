@@ -11,9 +11,9 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from pydantic import BaseModel, Field
 
 from sakura.api.auth import is_owner, public
-from sakura.api.bodies import query_string
+from sakura.api.generation.replies import Service
+from sakura.api.http.bodies import query_string
 from sakura.api.openapi import JSON, answers
-from sakura.api.replies import Service
 from sakura.errors import EngineDown
 from sakura.infers.supervisor import State
 

@@ -11,10 +11,11 @@ from flask.json.provider import DefaultJSONProvider
 from werkzeug.test import EnvironBuilder
 from werkzeug.wrappers import Response
 
-from sakura.api import request_ids, routes
+from sakura.api import routes
 from sakura.api.auth import Credentials
 from sakura.api.errors import describe
-from sakura.api.replies import Service
+from sakura.api.generation.replies import Service
+from sakura.api.http import request_ids
 from sakura.errors import EngineDown, GenerationFailed
 from sakura.infers.supervisor import Supervisor
 from sakura.runpod import native

@@ -7,10 +7,10 @@ from flask import Blueprint
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from sakura.api.bodies import json_body
-from sakura.api.replies import Prompt, Reply, Service
-from sakura.api.schemas import ChatRequest, CompletionRequest
-from sakura.api.sse import Events, event_stream
+from sakura.api.generation.replies import Prompt, Reply, Service
+from sakura.api.generation.schemas import ChatRequest, CompletionRequest
+from sakura.api.http.bodies import json_body
+from sakura.api.http.sse import Events, event_stream
 from sakura.runpod.batches import Batching
 
 PATH = "/runpod"

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from sakura.api.bodies import MAX_BODY
+from sakura.api.http.bodies import MAX_BODY
 from sakura.errors import EngineDown, GenerationFailed
 from tests.api.helpers import CHAT, HELLO, chinese, client, faithful, translation
 from tests.support.scripted import Scripted, wait_until

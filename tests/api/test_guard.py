@@ -58,7 +58,7 @@ def test_a_whole_reply_warns_of_what_cannot_be_mended():
 
 
 def test_a_stream_of_several_lines_is_mended_and_kept_alive_meanwhile(monkeypatch):
-    monkeypatch.setattr("sakura.api.sse._KEEP_ALIVE", 0.02)
+    monkeypatch.setattr("sakura.api.http.sse._KEEP_ALIVE", 0.02)
     with client(Scripted(merging, delay=0.01)) as api:
         response = api.post(CHAT, json=translation(SOURCE, stream=True))
         assert streamed_text(response) == chinese(SOURCE)

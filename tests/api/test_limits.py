@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from sakura.api import json_limits
 from sakura.api.app import create_app
 from sakura.api.auth import Credentials
+from sakura.api.http import json_limits
 from sakura.settings import Settings
 from sakura.switcher import Switcher
 from tests.api.helpers import CHAT, HELLO, faithful

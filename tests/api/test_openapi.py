@@ -7,7 +7,7 @@ from pathlib import Path
 import jsonschema_rs
 import pytest
 
-from sakura.api.schemas import ChatRequest
+from sakura.api.generation.schemas import ChatRequest
 from tests.api.helpers import CHAT, client
 
 DOCS = Path(__file__).parents[2] / "docs"

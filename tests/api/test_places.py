@@ -89,7 +89,7 @@ def test_a_reader_that_falls_behind_loses_nothing_and_holds_up_nobody(http):
 
 
 def test_a_waiting_stream_is_kept_alive(http, monkeypatch):
-    monkeypatch.setattr("sakura.api.sse._KEEP_ALIVE", 0.05)
+    monkeypatch.setattr("sakura.api.http.sse._KEEP_ALIVE", 0.05)
     backend = Scripted()
     backend.gate.clear()
     with scripted_server(backend) as url, http.stream("POST", url + CHAT, json=HELLO | {"stream": True}) as response:

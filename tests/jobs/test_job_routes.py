@@ -235,7 +235,7 @@ def test_an_encoding_that_yields_half_a_character_is_refused():
 
 
 def test_an_upload_needs_a_file_within_the_limit(monkeypatch):
-    monkeypatch.setattr("sakura.api.jobs.MAX_FILE_BYTES", 1 << 20)
+    monkeypatch.setattr("sakura.api.workspace.jobs.MAX_FILE_BYTES", 1 << 20)
     with serving(model()) as api:
         assert "multipart" in api("POST", "jobs", 400, json={})["detail"]
         api.send("POST", "jobs", b"a" * (3 << 20), status=413)

@@ -204,7 +204,9 @@ def test_a_job_reaches_neither_the_job_store_nor_the_model_library(tmp_path):
         paths = {
             rule.rule.replace("<", "").replace(">", "")
             for rule in server.url_map.iter_rules()
-            if server.view_functions[rule.endpoint].__module__.startswith(("sakura.api.jobs", "sakura.api.library"))
+            if server.view_functions[rule.endpoint].__module__.startswith(
+                ("sakura.api.workspace", "sakura.api.library")
+            )
         }
         assert len(paths) > 5
         for path, method in itertools.product(paths, ("GET", "POST")):

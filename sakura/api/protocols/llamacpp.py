@@ -6,10 +6,10 @@ from typing import Any
 from flask import Blueprint
 from flask.typing import ResponseReturnValue
 
-from sakura.api.bodies import sampling_body
-from sakura.api.replies import Reply, Service, model_source
-from sakura.api.schemas import LlamaRequest
-from sakura.api.sse import Events, event_stream
+from sakura.api.generation.replies import Reply, Service, model_source
+from sakura.api.generation.schemas import LlamaRequest
+from sakura.api.http.bodies import sampling_body
+from sakura.api.http.sse import Events, event_stream
 from sakura.types import Chunk
 
 

@@ -8,12 +8,12 @@ from typing import Any
 from flask import Blueprint
 from flask.typing import ResponseReturnValue
 
-from sakura.api.bodies import sampling_body
+from sakura.api.generation.replies import Prompt, Reply, Service
+from sakura.api.generation.schemas import ChatRequest, CompletionRequest, OpenAiFields
+from sakura.api.http.bodies import sampling_body
+from sakura.api.http.sse import DONE, Events, event_stream, frame
 from sakura.api.protocols.openai_shapes import ChatShape, CompletionShape, Shape
 from sakura.api.protocols.sakurallm import model_info
-from sakura.api.replies import Prompt, Reply, Service
-from sakura.api.schemas import ChatRequest, CompletionRequest, OpenAiFields
-from sakura.api.sse import DONE, Events, event_stream, frame
 from sakura.infers.supervisor import State
 
 

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from typing import Any, ClassVar
 
-from sakura.api.sse import encode, frame
+from sakura.api.http.sse import encode, frame
 from sakura.types import Chunk
 
 Json = dict[str, Any]

@@ -8,12 +8,12 @@ from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, Field, model_validator
 
 from sakura.api.auth import key_in_query
-from sakura.api.bodies import json_body, query_string
-from sakura.api.languages import SourceLanguage, TargetLanguage
+from sakura.api.generation.languages import SourceLanguage, TargetLanguage
+from sakura.api.generation.project_translation import ProjectTranslation
+from sakura.api.generation.replies import Service
+from sakura.api.generation.translation import Texts, Translation
+from sakura.api.http.bodies import json_body, query_string
 from sakura.api.openapi import JSON, answers
-from sakura.api.project_translation import ProjectTranslation
-from sakura.api.replies import Service
-from sakura.api.translation import Texts, Translation
 from sakura.errors import GenerationFailed
 from sakura.infers.supervisor import State
 from sakura.translate import Fault, Line

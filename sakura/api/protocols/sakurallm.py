@@ -6,11 +6,11 @@ from typing import Any
 from flask import Blueprint
 from flask.typing import ResponseReturnValue
 
-from sakura.api.bodies import sampling_body
+from sakura.api.generation.replies import Reply, Service, model_source
+from sakura.api.generation.schemas import GenerateRequest
+from sakura.api.http.bodies import sampling_body
+from sakura.api.http.sse import Events, event_stream
 from sakura.api.openapi import EVENTS, answers
-from sakura.api.replies import Reply, Service, model_source
-from sakura.api.schemas import GenerateRequest
-from sakura.api.sse import Events, event_stream
 from sakura.models.identity import Model
 from sakura.types import Chunk
 

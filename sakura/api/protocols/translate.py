@@ -8,13 +8,13 @@ from flask import Blueprint
 from flask.typing import ResponseReturnValue
 from pydantic import BeforeValidator, ConfigDict, Field
 
-from sakura.api.bodies import Strict, json_body
-from sakura.api.languages import SourceLanguage, TargetLanguage
-from sakura.api.replies import Service, warning
-from sakura.api.schemas import TuningFields
-from sakura.api.sse import DONE, Events, event_stream
+from sakura.api.generation.languages import SourceLanguage, TargetLanguage
+from sakura.api.generation.replies import Service, warning
+from sakura.api.generation.schemas import TuningFields
+from sakura.api.generation.translation import Texts, Translation
+from sakura.api.http.bodies import Strict, json_body
+from sakura.api.http.sse import DONE, Events, event_stream
 from sakura.api.terms import MAX_TERMS, Cell
-from sakura.api.translation import Texts, Translation
 from sakura.translate import Draft, Glossary, Line, Translator
 from sakura.types import Term
 

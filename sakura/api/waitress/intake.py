@@ -15,9 +15,9 @@ from waitress.task import ErrorTask
 from werkzeug import Request
 from werkzeug.exceptions import HTTPException
 
-from sakura.api import request_ids
-from sakura.api.bodies import MAX_BODY, limit_of
 from sakura.api.errors import error_body
+from sakura.api.http import request_ids
+from sakura.api.http.bodies import MAX_BODY, limit_of
 
 _OVERRUN = 32 * 1024 * 1024
 """Bytes past a limit that are still received. Many clients read no answer until they have sent everything."""

@@ -8,10 +8,10 @@ from flask import Blueprint
 from flask.typing import ResponseReturnValue
 from pydantic import Field
 
-from sakura.api.bodies import Strict, query_string
+from sakura.api.http.bodies import Strict, query_string
+from sakura.api.http.uploads import FILE, Upload, attachment, upload_body
 from sakura.api.openapi import answers
-from sakura.api.scopes import author, scoped
-from sakura.api.uploads import FILE, Upload, attachment, upload_body
+from sakura.api.workspace.scopes import author, scoped
 from sakura.formats import MAX_FILE_BYTES
 from sakura.jobs.exchange.kinds import Kind
 from sakura.jobs.exchange.transfers import ImportOptions

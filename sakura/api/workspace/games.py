@@ -8,10 +8,10 @@ from flask import Blueprint
 from flask.typing import ResponseReturnValue
 from pydantic import Field
 
-from sakura.api.bodies import Strict, json_body, query_string
+from sakura.api.http.bodies import Strict, json_body, query_string
+from sakura.api.http.uploads import FILE, Upload, attachment, upload_body, zipped
 from sakura.api.openapi import JSON, answers
-from sakura.api.scopes import author
-from sakura.api.uploads import FILE, Upload, attachment, upload_body, zipped
+from sakura.api.workspace.scopes import author
 from sakura.formats import MAX_FILE_BYTES
 from sakura.formats.account import tally
 from sakura.games.detection import ENGINES

@@ -8,12 +8,13 @@ from flask import Blueprint, Flask
 from flask.typing import ResponseReturnValue
 from pydantic import Field
 
-from sakura.api import errors, exchange, games, glossaries, jobs_segments, name_scan, projects
-from sakura.api.bodies import Strict, json_body, query_string
+from sakura.api import errors
+from sakura.api.generation.replies import client_gone
+from sakura.api.http.bodies import Strict, json_body, query_string
+from sakura.api.http.uploads import FILE, Upload, attachment, upload_body, zipped
 from sakura.api.openapi import JSON, answers
-from sakura.api.replies import client_gone
-from sakura.api.scopes import Number, author, scoped
-from sakura.api.uploads import FILE, Upload, attachment, upload_body, zipped
+from sakura.api.workspace import exchange, games, glossaries, names, projects, segments
+from sakura.api.workspace.scopes import Number, author, scoped
 from sakura.errors import BadRequest
 from sakura.formats import MAX_FILE_BYTES, SUFFIXES
 from sakura.formats.account import tally
@@ -82,11 +83,11 @@ def register(app: Flask, engine: Supervisor, settings: Settings, translator: Tra
     app.register_blueprint(_job_routes(workspace, settings.project))
     app.register_blueprint(_control_routes(workspace, engine))
     app.register_blueprint(projects.routes(workspace))
-    app.register_blueprint(jobs_segments.routes(workspace))
-    app.register_blueprint(jobs_segments.segment_routes(workspace, engine, translator))
+    app.register_blueprint(segments.routes(workspace))
+    app.register_blueprint(segments.segment_routes(workspace, engine, translator))
     app.register_blueprint(glossaries.routes(workspace))
     app.register_blueprint(games.routes(workspace, settings))
-    app.register_blueprint(name_scan.routes(workspace, engine, translator, settings))
+    app.register_blueprint(names.routes(workspace, engine, translator, settings))
     app.register_blueprint(exchange.routes(workspace))
 
 

@@ -6,9 +6,9 @@ from flask import Blueprint
 from flask.typing import ResponseReturnValue
 from pydantic import Field
 
-from sakura.api.bodies import Strict, json_body
+from sakura.api.http.bodies import Strict, json_body
 from sakura.api.openapi import JSON, answers
-from sakura.api.scopes import Number, author
+from sakura.api.workspace.scopes import Number, author
 from sakura.jobs.store.records import Scope
 from sakura.jobs.workspace import Workspace
 from sakura.settings.files import ProjectName

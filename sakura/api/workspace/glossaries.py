@@ -6,12 +6,12 @@ from flask import Blueprint, Response
 from flask.typing import ResponseReturnValue
 from pydantic import Field, StringConstraints
 
-from sakura.api.bodies import Strict, json_body, query_string
+from sakura.api.generation.replies import client_gone
+from sakura.api.http.bodies import Strict, json_body, query_string
+from sakura.api.http.uploads import FILE, Upload, attachment, upload_body
 from sakura.api.openapi import JSON, answers
-from sakura.api.replies import client_gone
-from sakura.api.scopes import Number
 from sakura.api.terms import MAX_TERMS, Cell
-from sakura.api.uploads import FILE, Upload, attachment, upload_body
+from sakura.api.workspace.scopes import Number
 from sakura.formats.glossary import parse_glossary, write_glossary
 from sakura.formats.limits import MAX_GLOSSARY_BYTES
 from sakura.jobs.parts.glossaries import Put

@@ -10,8 +10,8 @@ from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
-from sakura.api import json_limits
-from sakura.api.json_limits import TooLarge
+from sakura.api.http import json_limits
+from sakura.api.http.json_limits import TooLarge
 from sakura.errors import BadRequest
 
 View = Callable[..., ResponseReturnValue]

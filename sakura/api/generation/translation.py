@@ -9,8 +9,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from sakura.api.languages import is_traditional
-from sakura.api.replies import Service, Usage, client_gone
+from sakura.api.generation.languages import is_traditional
+from sakura.api.generation.replies import Service, Usage, client_gone
 from sakura.errors import BadRequest
 from sakura.formats.traditional import to_traditional
 from sakura.translate import Draft, Line, Translator

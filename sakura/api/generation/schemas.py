@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from sakura.api.foreign_fields import passed_on
+from sakura.api.generation.foreign_fields import passed_on
 from sakura.errors import Unsupported
 from sakura.types import Message, Sampling
 

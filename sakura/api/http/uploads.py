@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from flask import Response, request, send_file
 from werkzeug.exceptions import RequestEntityTooLarge
 
-from sakura.api.bodies import Strict, View, passing
-from sakura.api.json_limits import TooLarge
+from sakura.api.http.bodies import Strict, View, passing
+from sakura.api.http.json_limits import TooLarge
 from sakura.errors import BadRequest
 
 FILE = "application/octet-stream"

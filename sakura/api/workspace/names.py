@@ -7,8 +7,8 @@ from flask import Blueprint
 from flask.typing import ResponseReturnValue
 from pydantic import Field, StringConstraints
 
-from sakura.api.bodies import Strict, json_body
-from sakura.api.replies import client_gone
+from sakura.api.generation.replies import client_gone
+from sakura.api.http.bodies import Strict, json_body
 from sakura.api.terms import MAX_TERMS, Cell
 from sakura.errors import Cancelled
 from sakura.infers.supervisor import Supervisor

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 
-from sakura.api.replies import Service
-from sakura.api.translation import Translation, Work, is_source
+from sakura.api.generation.replies import Service
+from sakura.api.generation.translation import Translation, Work, is_source
 from sakura.errors import SakuraError
 from sakura.jobs.parts.memory import model_key
 from sakura.jobs.workspace import Workspace

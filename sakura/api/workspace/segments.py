@@ -9,10 +9,10 @@ from flask import Blueprint
 from flask.typing import ResponseReturnValue
 from pydantic import Field
 
-from sakura.api.bodies import Strict, View, json_body, query_string
+from sakura.api.generation.replies import client_gone
+from sakura.api.http.bodies import Strict, View, json_body, query_string
 from sakura.api.openapi import answers
-from sakura.api.replies import client_gone
-from sakura.api.scopes import Number, author, scoped
+from sakura.api.workspace.scopes import Number, author, scoped
 from sakura.errors import BadRequest
 from sakura.infers.supervisor import Supervisor
 from sakura.jobs.parts.segments import Edited, Place, Replacement

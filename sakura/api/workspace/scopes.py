@@ -9,7 +9,7 @@ from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 from pydantic import Field
 
-from sakura.api.bodies import View
+from sakura.api.http.bodies import View
 from sakura.jobs.store.records import Scope
 
 Number = Annotated[int, Field(ge=0, lt=1 << 53)]

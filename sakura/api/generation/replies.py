@@ -11,8 +11,8 @@ from flask import request
 
 from sakura.api.auth import is_owner
 from sakura.api.errors import withheld
-from sakura.api.ranking import best
-from sakura.api.schemas import SamplingFields, TuningFields
+from sakura.api.generation.ranking import best
+from sakura.api.generation.schemas import SamplingFields, TuningFields
 from sakura.errors import GenerationFailed
 from sakura.infers.session import Session
 from sakura.infers.supervisor import Supervisor

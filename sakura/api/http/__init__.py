@@ -1,0 +1,1 @@
+"""Reading a request and framing its reply, whatever its route."""

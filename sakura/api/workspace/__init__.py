@@ -1,0 +1,1 @@
+"""The routes of stored work, one module for each part of the `Workspace`."""
