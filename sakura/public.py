@@ -9,6 +9,8 @@ from typing import Any, Self
 from pydantic import ValidationError
 
 from sakura.errors import SetupError
+from sakura.i18n import msg
+from sakura.i18n.validation import reason
 from sakura.infers.plan import Plan
 from sakura.infers.registry import make_plan
 from sakura.jobs.disk.file_jobs import FileResult
@@ -38,13 +40,16 @@ class Sakura:
 
     def __init__(self, **settings: Any) -> None:
         if idle := sorted(_COMMAND_ONLY & settings.keys()):
-            raise SetupError(*(f"{name} is a setting of the `sakura` command alone. Leave it out." for name in idle))
+            raise SetupError(
+                *(msg("{name} is a setting of the `sakura` command alone. Leave it out.", name=name) for name in idle)
+            )
         if data_dir := os.environ.get("SAKURA_DATA_DIR"):
             settings.setdefault("data_dir", data_dir)
         try:
             self._settings = Settings(**settings)
         except ValidationError as error:
-            raise SetupError(*(f"{detail['loc'][0]}: {detail['msg']}." for detail in error.errors())) from None
+            faults = (msg("{name}: {cause}.", name=fault["loc"][0], cause=reason(fault)) for fault in error.errors())
+            raise SetupError(*faults) from None
         self._work = Foreground(self._settings, new_engine(self._settings), self._plan)
 
     def translate(self, text: str) -> str:
@@ -98,7 +103,10 @@ class Sakura:
         choice = choose(self._settings, Library(self._settings.data_folder))
         if choice.download:
             raise SetupError(
-                f"{choice.name} is not on this machine. Run `sakura models pull {choice.name}`, "
-                "or set model_name_or_path to a model that is."
+                msg(
+                    "{name} is not on this machine. Run `sakura models pull {name}`, "
+                    "or set model_name_or_path to a model that is.",
+                    name=choice.name,
+                )
             )
         return make_plan(choice.settings)

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 
 from sakura.errors import SakuraError, SetupError
+from sakura.i18n import msg
 from sakura.infers.registry import make_plan
 from sakura.infers.session import Session
 from sakura.infers.supervisor import Supervisor
@@ -37,5 +38,5 @@ def _trial_translation(session: Session) -> None:
     try:
         reply = session.complete(prompt, replace(profile.sampling, max_tokens=16))
     except SakuraError as error:
-        raise SetupError(f"The model loaded, but failed its trial translation. {error}") from error
+        raise SetupError(msg("The model loaded, but failed its trial translation. {cause}", cause=error)) from error
     log.info("Trial translation: %s -> %r", _TRIAL, reply.text)

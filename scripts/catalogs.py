@@ -29,7 +29,7 @@ _TEMPLATES = {"msg": 1, "plural": 2}
 _PROSE = re.compile(r"\b[A-Za-z][a-z]+,? [a-z]{2,}\b")
 _SQL = re.compile(r"\b(SELECT|INSERT|UPDATE|DELETE|CREATE|WHERE|PRAGMA|AND|NULL|ORDER BY)\b")
 _NOT_FOR_USERS = re.compile(
-    r"log\.(debug|info|exception)|(re|regex)\.\w+|(threading\.)?Thread|cast|(Assertion|NotImplemented|Type)Error"
+    r"log\.(debug|info|exception)|(re|regex)\.\w+|(threading\.)?Thread|cast|(Assertion|Attribute|NotImplemented|Type)Error"
 )
 _EXEMPT = "# untranslated: "
 """With a reason, exempts the statement below it or whose first line it ends; at the margin, the rest of the file."""
