@@ -7,8 +7,8 @@ import { Drafts } from "../shared/drafts.js";
 import { notify, reported } from "../shared/notices.js";
 import { VirtualList } from "../shared/virtual-list.js";
 import { t } from "../shared/words.js";
-import { FIELDS, patchTerms, termChanges } from "./glossaries-changes.js";
-import { termFields, termRow } from "./glossaries-row.js";
+import { FIELDS, patchTerms, termChanges } from "./glossaries/changes.js";
+import { termFields, termRow } from "./glossaries/row.js";
 
 const GENDERS = ["女性", "男性"];
 

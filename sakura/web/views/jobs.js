@@ -6,8 +6,8 @@ import { dialog } from "../shared/dialog.js";
 import { CHINESE, h, JAPANESE } from "../shared/dom.js";
 import { notify } from "../shared/notices.js";
 import { joined, t, timeLeft } from "../shared/words.js";
-import { showUnsaved } from "./corrections-unsaved.js";
-import { saveCorrections } from "./corrections.js";
+import { showUnsaved } from "./proofread/unsaved.js";
+import { saveCorrections } from "./proofread/corrections.js";
 
 export const DEFAULT_PROJECT = "default";
 

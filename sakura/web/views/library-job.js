@@ -7,9 +7,9 @@ import { h, JAPANESE, redrawn } from "../shared/dom.js";
 import { detail, notify, reported } from "../shared/notices.js";
 import { isReady } from "../shared/status.js";
 import { isWorded, t } from "../shared/words.js";
-import { showChanges } from "./changes.js";
-import { discardCorrections } from "./corrections.js";
-import { jobItems } from "./exchange.js";
+import { showChanges } from "./proofread/changes.js";
+import { discardCorrections } from "./proofread/corrections.js";
+import { jobItems } from "./exchange/exchange.js";
 import {
   countChips,
   counts,
@@ -23,8 +23,8 @@ import {
   projectName,
   stateChip,
 } from "./jobs.js";
-import { newEdition, showStrays } from "./library-edition.js";
-import { noticeText, showReport } from "./library-report.js";
+import { newEdition, showStrays } from "./library/edition.js";
+import { noticeText, showReport } from "./library/report.js";
 import { reviewNames } from "./names.js";
 
 function heading({ id, name, format, state }) {

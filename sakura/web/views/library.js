@@ -7,10 +7,10 @@ import { fill, h, redrawn } from "../shared/dom.js";
 import { shownIn } from "../shared/notices.js";
 import { recall, remember } from "../shared/storage.js";
 import { joined, t } from "../shared/words.js";
-import { importProjectButton } from "./exchange.js";
-import { addGameButton } from "./game-upload.js";
+import { importProjectButton } from "./exchange/exchange.js";
+import { addGameButton } from "./games/upload.js";
 import { DEFAULT_PROJECT, percentDone, projectName } from "./jobs.js";
-import { projectPanel } from "./library-project.js";
+import { projectPanel } from "./library/project.js";
 
 async function create() {
   const submit = (name) => api("POST", "v1/projects", { json: { name } });

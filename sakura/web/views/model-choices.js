@@ -5,7 +5,7 @@ import { confirmDeletion, dialog } from "../shared/dialog.js";
 import { h } from "../shared/dom.js";
 import { isWorded, joined, size, t } from "../shared/words.js";
 import { isUsable, terms } from "./model-first-run.js";
-import { mirrorChoice } from "./model-mirrors.js";
+import { mirrorChoice } from "./model/mirrors.js";
 import { command, load } from "./model-task.js";
 
 function use(model, data) {

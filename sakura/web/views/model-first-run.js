@@ -3,7 +3,7 @@
 import { button } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
 import { joined, size, t } from "../shared/words.js";
-import { mirrorChoice } from "./model-mirrors.js";
+import { mirrorChoice } from "./model/mirrors.js";
 import { load } from "./model-task.js";
 
 export function hardwareText({ gpus, ram_total: ram, cores }) {

@@ -6,7 +6,7 @@ import { fill, h, redrawn } from "../shared/dom.js";
 import { detail } from "../shared/notices.js";
 import { refreshStatus, status } from "../shared/status.js";
 import { isWorded, joined, size, t, timeLeft } from "../shared/words.js";
-import { mirrorOffer } from "./model-mirrors.js";
+import { mirrorOffer } from "./model/mirrors.js";
 
 const SPEED_SAMPLES = 10;
 const GPU_ENGINE = "GPU engine";

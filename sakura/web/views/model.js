@@ -8,7 +8,7 @@ import { activity } from "./model-activity.js";
 import { modelTable } from "./model-choices.js";
 import { clientAddresses } from "./model-clients.js";
 import { firstRun, hardwareText } from "./model-first-run.js";
-import { gpuEngineCard } from "./model-gpu.js";
+import { gpuEngineCard } from "./model/gpu.js";
 import { taskPanel } from "./model-task.js";
 
 const BACKENDS = { llamacpp: "llama.cpp", vllm: "vLLM", ollama: "Ollama" };

@@ -8,8 +8,8 @@ import { Drafts } from "../shared/drafts.js";
 import { detail, problem } from "../shared/notices.js";
 import { isReady } from "../shared/status.js";
 import { t } from "../shared/words.js";
-import { dictionaryOffer } from "./names-dictionary.js";
-import { NameRow } from "./names-row.js";
+import { dictionaryOffer } from "./names/dictionary.js";
+import { NameRow } from "./names/row.js";
 
 const ENGINE_FAULTS = ["engine_unavailable", "generation_failed", "server_busy"];
 

@@ -6,7 +6,7 @@ import { dialog } from "../shared/dialog.js";
 import { CHINESE, fill, h, isComposing, JAPANESE, onTyped } from "../shared/dom.js";
 import { notify, reported } from "../shared/notices.js";
 import { t } from "../shared/words.js";
-import { undoButton } from "./changes.js";
+import { undoButton } from "./proofread/changes.js";
 
 /** The server leaves control codes alone, so a match is marked only where `after` shows that it was replaced. */
 function replaced(before, after, { find, replace }) {

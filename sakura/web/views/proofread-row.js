@@ -4,10 +4,10 @@ import { iconButton } from "../shared/controls.js";
 import { CHINESE, fill, h, isComposing, JAPANESE, marked, redrawn } from "../shared/dom.js";
 import { reported } from "../shared/notices.js";
 import { t } from "../shared/words.js";
-import { lineClash } from "./corrections-unsaved.js";
-import { clashes, corrections, keyOf, type } from "./corrections.js";
-import { showHistory } from "./proofread-history.js";
-import { formerSource, notes } from "./proofread-notes.js";
+import { lineClash } from "./proofread/unsaved.js";
+import { clashes, corrections, keyOf, type } from "./proofread/corrections.js";
+import { showHistory } from "./proofread/history.js";
+import { formerSource, notes } from "./proofread/notes.js";
 
 export class SegmentRow {
   #sheet;

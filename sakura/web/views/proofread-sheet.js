@@ -4,8 +4,8 @@ import { notify } from "../shared/notices.js";
 import { recall, remember } from "../shared/storage.js";
 import { VirtualList } from "../shared/virtual-list.js";
 import { t } from "../shared/words.js";
-import { undoButton } from "./changes.js";
-import { changeLine, corrections, keyOf, type } from "./corrections.js";
+import { undoButton } from "./proofread/changes.js";
+import { changeLine, corrections, keyOf, type } from "./proofread/corrections.js";
 import { Pages } from "./proofread-pages.js";
 import { SegmentRow } from "./proofread-row.js";
 

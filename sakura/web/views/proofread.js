@@ -7,9 +7,9 @@ import { fill, h, isComposing, JAPANESE, onTyped, redrawn } from "../shared/dom.
 import { shownIn } from "../shared/notices.js";
 import { recall, remember } from "../shared/storage.js";
 import { t, wordedUnder } from "../shared/words.js";
-import { showChanges } from "./changes.js";
-import { unsavedButton } from "./corrections-unsaved.js";
-import { convertOldDrafts, saveCorrections } from "./corrections.js";
+import { showChanges } from "./proofread/changes.js";
+import { unsavedButton } from "./proofread/unsaved.js";
+import { convertOldDrafts, saveCorrections } from "./proofread/corrections.js";
 import { downloadMenu, fractionDone, inReadingOrder, outcome, progressText, projectName, stateChip } from "./jobs.js";
 import { findAndReplace } from "./proofread-replace.js";
 import { Sheet } from "./proofread-sheet.js";

@@ -7,7 +7,7 @@ import { notify, problem, shownIn, warning } from "../shared/notices.js";
 import { canOnlyTranslate } from "../shared/status.js";
 import { recall, remember } from "../shared/storage.js";
 import { joined, t } from "../shared/words.js";
-import { Paste } from "./translate-paste.js";
+import { Paste } from "./translate/paste.js";
 
 const SAMPLE = [
   "駅を出ると、桜の花びらが風に舞っていた。",

@@ -1,12 +1,12 @@
 // Edit a project's rules.
 
-import { api } from "../shared/api.js";
-import { clashPanel } from "../shared/clash.js";
-import { dialog } from "../shared/dialog.js";
-import { fill, h } from "../shared/dom.js";
-import { Drafts } from "../shared/drafts.js";
-import { t, wordedUnder } from "../shared/words.js";
-import { offerRedo } from "./jobs.js";
+import { api } from "../../shared/api.js";
+import { clashPanel } from "../../shared/clash.js";
+import { dialog } from "../../shared/dialog.js";
+import { fill, h } from "../../shared/dom.js";
+import { Drafts } from "../../shared/drafts.js";
+import { t, wordedUnder } from "../../shared/words.js";
+import { offerRedo } from "../jobs.js";
 
 const drafts = new Drafts("rules");
 

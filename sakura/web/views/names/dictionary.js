@@ -1,11 +1,11 @@
 // Offer the dictionary that the name scan works best with.
 
-import { api, poll } from "../shared/api.js";
-import { button } from "../shared/controls.js";
-import { fill, h } from "../shared/dom.js";
-import { detail } from "../shared/notices.js";
-import { size, t } from "../shared/words.js";
-import { mirrorOffer } from "./model-mirrors.js";
+import { api, poll } from "../../shared/api.js";
+import { button } from "../../shared/controls.js";
+import { fill, h } from "../../shared/dom.js";
+import { detail } from "../../shared/notices.js";
+import { size, t } from "../../shared/words.js";
+import { mirrorOffer } from "../model/mirrors.js";
 
 const PATH = "v1/names/dictionary";
 

@@ -1,10 +1,10 @@
 // A project's files, a page at a time: a game has thousands.
 
-import { api } from "../shared/api.js";
-import { button } from "../shared/controls.js";
-import { h, onTyped } from "../shared/dom.js";
-import { t } from "../shared/words.js";
-import { JobCard } from "./library-job.js";
+import { api } from "../../shared/api.js";
+import { button } from "../../shared/controls.js";
+import { h, onTyped } from "../../shared/dom.js";
+import { t } from "../../shared/words.js";
+import { JobCard } from "../library-job.js";
 
 const PAGE = 20;
 

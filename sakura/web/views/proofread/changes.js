@@ -1,11 +1,11 @@
 // What people have changed in a file or a project, and undoing it.
 
-import { api } from "../shared/api.js";
-import { button } from "../shared/controls.js";
-import { dialog } from "../shared/dialog.js";
-import { CHINESE, fill, h, JAPANESE } from "../shared/dom.js";
-import { notify } from "../shared/notices.js";
-import { dateTime, joined, t } from "../shared/words.js";
+import { api } from "../../shared/api.js";
+import { button } from "../../shared/controls.js";
+import { dialog } from "../../shared/dialog.js";
+import { CHINESE, fill, h, JAPANESE } from "../../shared/dom.js";
+import { notify } from "../../shared/notices.js";
+import { dateTime, joined, t } from "../../shared/words.js";
 
 const PAGE = 50;
 

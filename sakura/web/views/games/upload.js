@@ -1,12 +1,12 @@
 // Add a game, or a new version of one, from its folder or a zip. Only its text files leave the computer.
 
-import { api } from "../shared/api.js";
-import { button, checkbox, checkField, encodingSelect, field } from "../shared/controls.js";
-import { dialog } from "../shared/dialog.js";
-import { h } from "../shared/dom.js";
-import { caution, reported } from "../shared/notices.js";
-import { t } from "../shared/words.js";
-import { makeZip, storedMember, zipMembers } from "../shared/zip.js";
+import { api } from "../../shared/api.js";
+import { button, checkbox, checkField, encodingSelect, field } from "../../shared/controls.js";
+import { dialog } from "../../shared/dialog.js";
+import { h } from "../../shared/dom.js";
+import { caution, reported } from "../../shared/notices.js";
+import { t } from "../../shared/words.js";
+import { makeZip, storedMember, zipMembers } from "./zip.js";
 
 // A source is a game's name, and a map from each of its files' names to a function that makes a zip member of it.
 

@@ -1,10 +1,10 @@
 // The corrections that the server does not have, and what can be done about each.
 
-import { clashPanel } from "../shared/clash.js";
-import { button } from "../shared/controls.js";
-import { dialog } from "../shared/dialog.js";
-import { CHINESE, h, JAPANESE, redrawn } from "../shared/dom.js";
-import { joined, t } from "../shared/words.js";
+import { clashPanel } from "../../shared/clash.js";
+import { button } from "../../shared/controls.js";
+import { dialog } from "../../shared/dialog.js";
+import { CHINESE, h, JAPANESE, redrawn } from "../../shared/dom.js";
+import { joined, t } from "../../shared/words.js";
 import { corrections, overrule } from "./corrections.js";
 
 /** A draft against the line as it is now, which is null if the line is gone. */

@@ -1,8 +1,8 @@
 // One name in the review. What the user does to it is a draft until the review is accepted.
 
-import { checkbox, checkField, iconButton, setOptions } from "../shared/controls.js";
-import { CHINESE, h, JAPANESE, marked } from "../shared/dom.js";
-import { isWorded, joined, t } from "../shared/words.js";
+import { checkbox, checkField, iconButton, setOptions } from "../../shared/controls.js";
+import { CHINESE, h, JAPANESE, marked } from "../../shared/dom.js";
+import { isWorded, joined, t } from "../../shared/words.js";
 
 // The values reach the model's prompt, so they are Chinese in both of the page's languages.
 const genders = () => [

@@ -1,9 +1,9 @@
 // What stands under a line in Proofread: its warnings, its former source, and other texts that it could have.
 
-import { button } from "../shared/controls.js";
-import { CHINESE, h, JAPANESE } from "../shared/dom.js";
-import { warning } from "../shared/notices.js";
-import { t } from "../shared/words.js";
+import { button } from "../../shared/controls.js";
+import { CHINESE, h, JAPANESE } from "../../shared/dom.js";
+import { warning } from "../../shared/notices.js";
+import { t } from "../../shared/words.js";
 
 /** `text`, with the stretch in which it differs from `other` marked. */
 function difference(text, other) {

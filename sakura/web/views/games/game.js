@@ -1,14 +1,14 @@
 // What a project has if it is a game: its patch, its font, and the Japanese that is kept.
 
-import { api, download } from "../shared/api.js";
-import { button, checkbox, checkField } from "../shared/controls.js";
-import { dialog } from "../shared/dialog.js";
-import { fill, h } from "../shared/dom.js";
-import { notify, reported } from "../shared/notices.js";
-import { joined, t } from "../shared/words.js";
-import { addGame } from "./game-upload.js";
-import { isReadyToDownload } from "./jobs.js";
-import { noticeText, omissionGroups } from "./library-report.js";
+import { api, download } from "../../shared/api.js";
+import { button, checkbox, checkField } from "../../shared/controls.js";
+import { dialog } from "../../shared/dialog.js";
+import { fill, h } from "../../shared/dom.js";
+import { notify, reported } from "../../shared/notices.js";
+import { joined, t } from "../../shared/words.js";
+import { addGame } from "./upload.js";
+import { isReadyToDownload } from "../jobs.js";
+import { noticeText, omissionGroups } from "../library/report.js";
 
 /** No rule can have these translated: they are not text of the game, or are translated already. */
 const NOT_OFFERED = ["comment", "ruby", "chinese", "translated", "rule"];

@@ -1,9 +1,9 @@
 // The Japanese in a file that is not translated, and why.
 
-import { api } from "../shared/api.js";
-import { dialog } from "../shared/dialog.js";
-import { h, JAPANESE } from "../shared/dom.js";
-import { isWorded, number, t } from "../shared/words.js";
+import { api } from "../../shared/api.js";
+import { dialog } from "../../shared/dialog.js";
+import { h, JAPANESE } from "../../shared/dom.js";
+import { isWorded, number, t } from "../../shared/words.js";
 
 /** A reader's place, such as "cue 3, line 11", in the page's language. File names and keys stay as they are. */
 function placeText(place) {

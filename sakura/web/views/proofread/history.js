@@ -1,10 +1,10 @@
 // Every text that a line has had.
 
-import { api } from "../shared/api.js";
-import { button } from "../shared/controls.js";
-import { dialog } from "../shared/dialog.js";
-import { CHINESE, h, JAPANESE } from "../shared/dom.js";
-import { dateTime, joined, t } from "../shared/words.js";
+import { api } from "../../shared/api.js";
+import { button } from "../../shared/controls.js";
+import { dialog } from "../../shared/dialog.js";
+import { CHINESE, h, JAPANESE } from "../../shared/dom.js";
+import { dateTime, joined, t } from "../../shared/words.js";
 import { pathOf } from "./corrections.js";
 
 /** `restore(text)` makes an earlier text the line's correction. */

@@ -2,10 +2,10 @@
 //
 // A draft is `{glossary, term, seen, due}`. `seen` is the term that it was typed over, or null for a new one.
 
-import { api, ApiError } from "../shared/api.js";
-import { notify } from "../shared/notices.js";
-import { Outbox } from "../shared/outbox.js";
-import { t } from "../shared/words.js";
+import { api, ApiError } from "../../shared/api.js";
+import { notify } from "../../shared/notices.js";
+import { Outbox } from "../../shared/outbox.js";
+import { t } from "../../shared/words.js";
 
 export const FIELDS = ["source", "target", "gender", "kind", "note"];
 

@@ -1,14 +1,14 @@
 // Hand a project on as a bundle, a sheet, XLIFF or TMX, and take in work that was done elsewhere.
 
-import { api, download } from "../shared/api.js";
-import { button, encodingSelect, field, setOptions } from "../shared/controls.js";
-import { dialog } from "../shared/dialog.js";
-import { fill, h } from "../shared/dom.js";
-import { notify, problem } from "../shared/notices.js";
-import { t } from "../shared/words.js";
-import { undoButton } from "./changes.js";
-import { importReport, importSummary } from "./exchange-report.js";
-import { isReadyToDownload } from "./jobs.js";
+import { api, download } from "../../shared/api.js";
+import { button, encodingSelect, field, setOptions } from "../../shared/controls.js";
+import { dialog } from "../../shared/dialog.js";
+import { fill, h } from "../../shared/dom.js";
+import { notify, problem } from "../../shared/notices.js";
+import { t } from "../../shared/words.js";
+import { undoButton } from "../proofread/changes.js";
+import { importReport, importSummary } from "./report.js";
+import { isReadyToDownload } from "../jobs.js";
 
 const LINE_FORMATS = ["xlsx", "csv", "xlf", "tmx"];
 const KINDS = ["lines", "translation", "glossary", "rules", "protect", "before", "after"];

@@ -1,10 +1,10 @@
 // One term, as a row of fields. It is saved when one of them is left.
 
-import { clashPanel } from "../shared/clash.js";
-import { iconButton } from "../shared/controls.js";
-import { CHINESE, h, isComposing, JAPANESE, redrawn } from "../shared/dom.js";
-import { joined, t } from "../shared/words.js";
-import { areSame, FIELDS, termChanges } from "./glossaries-changes.js";
+import { clashPanel } from "../../shared/clash.js";
+import { iconButton } from "../../shared/controls.js";
+import { CHINESE, h, isComposing, JAPANESE, redrawn } from "../../shared/dom.js";
+import { joined, t } from "../../shared/words.js";
+import { areSame, FIELDS, termChanges } from "./changes.js";
 
 /** `attributes(name)` gives those of each field. */
 export function termFields(attributes) {

@@ -1,6 +1,6 @@
 // Add files to a project, by choosing or dropping them.
 
-import { api } from "../shared/api.js";
+import { api } from "../../shared/api.js";
 import {
   button,
   checkbox,
@@ -9,16 +9,16 @@ import {
   field,
   glossaryOptions,
   setOptions,
-} from "../shared/controls.js";
-import { fill, h } from "../shared/dom.js";
-import { icon } from "../shared/icons.js";
-import { problem, report, reported } from "../shared/notices.js";
-import { recall, remember } from "../shared/storage.js";
-import { t } from "../shared/words.js";
-import { takeImport } from "./exchange.js";
-import { takeDrop } from "./game-upload.js";
-import { checkUpload, DEFAULT_PROJECT, inReadingOrder, ownGlossaryOptions } from "./jobs.js";
-import { reviewNames } from "./names.js";
+} from "../../shared/controls.js";
+import { fill, h } from "../../shared/dom.js";
+import { icon } from "../../shared/icons.js";
+import { problem, report, reported } from "../../shared/notices.js";
+import { recall, remember } from "../../shared/storage.js";
+import { t } from "../../shared/words.js";
+import { takeImport } from "../exchange/exchange.js";
+import { takeDrop } from "../games/upload.js";
+import { checkUpload, DEFAULT_PROJECT, inReadingOrder, ownGlossaryOptions } from "../jobs.js";
+import { reviewNames } from "../names.js";
 
 export function uploader(projectId, refresh, signal) {
   // The files of a named project share its glossary. Those of the default one are unrelated.

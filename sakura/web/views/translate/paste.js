@@ -1,6 +1,6 @@
 // The translation of a pasted text. Like a job, it waits for a model or a server that is away, and then goes on.
 
-import { api, events, request } from "../shared/api.js";
+import { api, events, request } from "../../shared/api.js";
 
 const TEMPORARY = ["offline", "engine_unavailable", "server_busy", "cancelled"];
 const RETRY_MILLISECONDS = 1000;

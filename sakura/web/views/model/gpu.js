@@ -1,11 +1,11 @@
 // The GPU engine: the offer to install it, and how it compares with llama.cpp on the present model.
 
-import { button } from "../shared/controls.js";
-import { confirmDeletion, dialog } from "../shared/dialog.js";
-import { h } from "../shared/dom.js";
-import { detail } from "../shared/notices.js";
-import { number, size, t } from "../shared/words.js";
-import { command } from "./model-task.js";
+import { button } from "../../shared/controls.js";
+import { confirmDeletion, dialog } from "../../shared/dialog.js";
+import { h } from "../../shared/dom.js";
+import { detail } from "../../shared/notices.js";
+import { number, size, t } from "../../shared/words.js";
+import { command } from "../model-task.js";
 
 const ENGINES = ["llamacpp", "transformers"];
 

@@ -1,6 +1,6 @@
 // List a zip without reading it whole, and make one. A member is copied from one to the other still compressed.
 
-import { ApiError } from "./api.js";
+import { ApiError } from "../../shared/api.js";
 
 const [LOCAL, CENTRAL, END, END_64] = [0x04034b50, 0x02014b50, 0x06054b50, 0x06064b50];
 const TOO_LARGE = 0xffffffff;

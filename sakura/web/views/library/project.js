@@ -1,23 +1,23 @@
 // One project in the Library: its progress, what can be done to all of it, and its files.
 
-import { api } from "../shared/api.js";
-import { button, field, glossaryOptions, menu, setOptions } from "../shared/controls.js";
-import { askForName, confirmDeletion } from "../shared/dialog.js";
-import { h, redrawn } from "../shared/dom.js";
-import { notify, reported } from "../shared/notices.js";
-import { isReady } from "../shared/status.js";
-import { joined, t } from "../shared/words.js";
-import { showChanges } from "./changes.js";
-import { unsavedButton } from "./corrections-unsaved.js";
-import { discardCorrections } from "./corrections.js";
-import { projectItems } from "./exchange.js";
-import { gamePanel } from "./game.js";
-import { countChips, counts, DEFAULT_PROJECT, fractionDone, offerRedo, percentDone, projectName } from "./jobs.js";
-import { fileList } from "./library-files.js";
-import { editRules } from "./library-rules.js";
-import { editSpeakers } from "./library-speakers.js";
-import { uploader } from "./library-upload.js";
-import { reviewNames } from "./names.js";
+import { api } from "../../shared/api.js";
+import { button, field, glossaryOptions, menu, setOptions } from "../../shared/controls.js";
+import { askForName, confirmDeletion } from "../../shared/dialog.js";
+import { h, redrawn } from "../../shared/dom.js";
+import { notify, reported } from "../../shared/notices.js";
+import { isReady } from "../../shared/status.js";
+import { joined, t } from "../../shared/words.js";
+import { showChanges } from "../proofread/changes.js";
+import { unsavedButton } from "../proofread/unsaved.js";
+import { discardCorrections } from "../proofread/corrections.js";
+import { projectItems } from "../exchange/exchange.js";
+import { gamePanel } from "../games/game.js";
+import { countChips, counts, DEFAULT_PROJECT, fractionDone, offerRedo, percentDone, projectName } from "../jobs.js";
+import { fileList } from "./files.js";
+import { editRules } from "./rules.js";
+import { editSpeakers } from "./speakers.js";
+import { uploader } from "./upload.js";
+import { reviewNames } from "../names.js";
 
 /** Its `show` takes each newer state of the project, with all the projects and glossaries. */
 export function projectPanel(project, refresh, signal) {

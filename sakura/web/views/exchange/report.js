@@ -1,8 +1,8 @@
 // What an import has done, or would do.
 
-import { CHINESE, h, JAPANESE, marked } from "../shared/dom.js";
-import { joined, t } from "../shared/words.js";
-import { noticeText } from "./library-report.js";
+import { CHINESE, h, JAPANESE, marked } from "../../shared/dom.js";
+import { joined, t } from "../../shared/words.js";
+import { noticeText } from "../library/report.js";
 
 const COUNTS = ["files", "changed", "to_review", "marked", "machine", "terms", "rules", "remembered", "clashes", "unplaced"];
 const SHOWN = 100;

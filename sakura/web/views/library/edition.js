@@ -1,13 +1,13 @@
 // A new edition of a file, and the corrections that found no place in it.
 
-import { api } from "../shared/api.js";
-import { button, copy, encodingSelect, field } from "../shared/controls.js";
-import { dialog } from "../shared/dialog.js";
-import { CHINESE, h, JAPANESE } from "../shared/dom.js";
-import { t } from "../shared/words.js";
-import { undoButton } from "./changes.js";
-import { saveCorrections } from "./corrections.js";
-import { checkUpload } from "./jobs.js";
+import { api } from "../../shared/api.js";
+import { button, copy, encodingSelect, field } from "../../shared/controls.js";
+import { dialog } from "../../shared/dialog.js";
+import { CHINESE, h, JAPANESE } from "../../shared/dom.js";
+import { t } from "../../shared/words.js";
+import { undoButton } from "../proofread/changes.js";
+import { saveCorrections } from "../proofread/corrections.js";
+import { checkUpload } from "../jobs.js";
 
 function confirmUnrelated(job, file, { unchanged, changed }) {
   const values = { name: job.name, file: file.name, count: unchanged + changed, total: job.segments };

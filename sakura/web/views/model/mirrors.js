@@ -1,11 +1,11 @@
 // The one choice that sends every download through the mirrors for mainland China.
 
-import { api } from "../shared/api.js";
-import { button, checkbox, checkField } from "../shared/controls.js";
-import { h } from "../shared/dom.js";
-import { report } from "../shared/notices.js";
-import { refreshStatus, status } from "../shared/status.js";
-import { t } from "../shared/words.js";
+import { api } from "../../shared/api.js";
+import { button, checkbox, checkField } from "../../shared/controls.js";
+import { h } from "../../shared/dom.js";
+import { report } from "../../shared/notices.js";
+import { refreshStatus, status } from "../../shared/status.js";
+import { t } from "../../shared/words.js";
 
 async function chooseMirrors(chosen) {
   await api("POST", "v1/library/mirrors", { json: { mainland_china: chosen } });

@@ -1,12 +1,12 @@
 // The names of a project's speakers, as they are written in all of its files.
 
-import { api } from "../shared/api.js";
-import { clashPanel } from "../shared/clash.js";
-import { dialog } from "../shared/dialog.js";
-import { CHINESE, fill, h, JAPANESE } from "../shared/dom.js";
-import { Drafts } from "../shared/drafts.js";
-import { t } from "../shared/words.js";
-import { offerRedo } from "./jobs.js";
+import { api } from "../../shared/api.js";
+import { clashPanel } from "../../shared/clash.js";
+import { dialog } from "../../shared/dialog.js";
+import { CHINESE, fill, h, JAPANESE } from "../../shared/dom.js";
+import { Drafts } from "../../shared/drafts.js";
+import { t } from "../../shared/words.js";
+import { offerRedo } from "../jobs.js";
 
 function speakerRow({ source, target, count }, path, drafts) {
   let seen = drafts.get(source)?.seen ?? target;

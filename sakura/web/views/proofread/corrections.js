@@ -3,14 +3,14 @@
 // A draft is `{text, seen, due, present}`. `seen` is the segment that it was typed over. `present` is set once the
 // server has refused it: to the segment as it is now, or to null if that line is gone.
 
-import { api, ApiError } from "../shared/api.js";
-import { button } from "../shared/controls.js";
-import { adoptDrafts } from "../shared/drafts.js";
-import { notify } from "../shared/notices.js";
-import { Outbox } from "../shared/outbox.js";
-import { recall, remember } from "../shared/storage.js";
-import { t } from "../shared/words.js";
-import { showUnsaved } from "./corrections-unsaved.js";
+import { api, ApiError } from "../../shared/api.js";
+import { button } from "../../shared/controls.js";
+import { adoptDrafts } from "../../shared/drafts.js";
+import { notify } from "../../shared/notices.js";
+import { Outbox } from "../../shared/outbox.js";
+import { recall, remember } from "../../shared/storage.js";
+import { t } from "../../shared/words.js";
+import { showUnsaved } from "./unsaved.js";
 
 /** Also announces "segment", with each one that the server sends back. */
 export const corrections = new Outbox("lines", send);
