@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from sakura.i18n import Text, msg
 from sakura.translate.spellings import CODES, WORDS
 from sakura.utils import patterns
 
@@ -86,7 +87,7 @@ class Codes:
         end = start + len(middle.strip())
         return line[:start], line[start:end], line[end:]
 
-    def fault(self, source: str, translation: str) -> str | None:
+    def fault(self, source: str, translation: str) -> Text | None:
         """What is wrong with the translation's codes, in words."""
         wanted, found = self._all(source), self._all(translation)
         if wanted == found:
@@ -96,10 +97,10 @@ class Codes:
         counts = Counter(wanted)
         found = [code for code in found if code in counts or (code.strip("<>[]{}") or code) not in plain]
         if lost := counts - Counter(found):
-            return f"The control code {next(iter(lost))} is missing."
+            return msg("The control code {code} is missing.", code=next(iter(lost)))
         if added := Counter(found) - counts:
-            return f"The control code {next(iter(added))} was added."
-        return None if _in_order(wanted, found) else "The control codes are out of order."
+            return msg("The control code {code} was added.", code=next(iter(added)))
+        return None if _in_order(wanted, found) else msg("The control codes are out of order.")
 
 
 def _family(code: str) -> str:

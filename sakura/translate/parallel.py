@@ -12,6 +12,7 @@ from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
 from sakura.errors import EngineDown, EngineLost, Preempted
+from sakura.i18n import msg, recognized
 from sakura.infers.base import TICK
 from sakura.infers.session import Session
 from sakura.infers.supervisor import Supervisor
@@ -199,8 +200,9 @@ class BatchRunner:
         asked = list(takewhile(lambda index: self._weight(index) == 1, owed)) or owed[:1]
         lines: dict[int, Line] = {}
         failure = None
-        if cause := suspects.verdict(first := texts[asked[0]]):
-            log.warning("A line is left untranslated. %s", cause)
+        if verdict := suspects.verdict(first := texts[asked[0]]):
+            cause = recognized(verdict)
+            log.warning(msg("A line is left untranslated. {cause}", cause=cause))
             lines[0] = Line(first, first, (Doubt(Fault.FAILED, cause),), untranslated=True)
         else:
             try:

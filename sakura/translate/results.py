@@ -6,6 +6,8 @@ from collections.abc import Collection
 from enum import StrEnum
 from typing import NamedTuple
 
+from sakura.i18n import Text
+
 
 class Fault(StrEnum):
     """What can be wrong with a translation, worst first. Replies, stored jobs and metrics carry these values."""
@@ -29,7 +31,7 @@ class Doubt(NamedTuple):
     """A warning: a fault that could not be mended."""
 
     kind: Fault
-    message: str
+    message: Text
     line: int | None = None
     """In a chat reply, the source line that it concerns, counted from 1."""
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from sakura.errors import FileError
+from sakura.i18n import listed, msg, sentences
 from sakura.translate.codes import Codes
 from sakura.utils import patterns
 
@@ -15,7 +16,7 @@ REPAIRS = ("echo", "notes", "script", "spaces", "repeats", "marks", "labels", "q
 
 _RULE = re.compile(r"(protect|before|after|replace|off|keep|translate|plugin)(?:\s*[:：]\s*|\s+)(.+)", re.IGNORECASE)
 _ARROWS = (r"(?<!\s)\s*=>\s*", r"(?<!\s)\s+->(?:\s+|$)", r"\t+", r"->")
-_FORMS = (
+_FORMS = msg(
     "Write `protect TEXT`, `before TEXT => NEW`, `after TEXT => NEW`, `replace TEXT => NEW` or `off REPAIR`, "
     "and for a game `keep TEXT`, `translate TEXT` or `plugin NAME`; TEXT between slashes is a /pattern/."
 )
@@ -36,8 +37,8 @@ class Rules:
     """As `after`, and after those, but never within a control code."""
 
     @classmethod
-    def parse(cls, text: str, name: str = "the rules") -> Self:
-        """Read a rules file's text. `name` is for messages."""
+    def parse(cls, text: str, name: str = "") -> Self:
+        """Read a rules file's text. `name` is the file's, for messages."""
         protect: list[str] = []
         off: set[str] = set()
         reading: list[tuple[str, str]] = []
@@ -47,7 +48,7 @@ class Rules:
                 continue
             try:
                 if not (rule := _RULE.fullmatch(line)):
-                    raise ValueError("this is not a rule")
+                    raise ValueError(msg("this is not a rule"))
                 verb, rest = rule[1].lower(), rule[2]
                 if verb == "protect":
                     protect.append(_pattern(rest))
@@ -58,7 +59,8 @@ class Rules:
                 else:
                     reading.append((verb, _pattern(rest)))
             except ValueError as error:
-                raise FileError(f"Line {number} of {name}: {error}. {_FORMS}", reason="bad_rule", line=number) from None
+                fault = msg("Line {line} of {name}: {cause}.", line=number, name=name or msg("the rules"), cause=error)
+                raise FileError(sentences(fault, _FORMS), reason="bad_rule", line=number) from None
         before, after, words = map(tuple, replacements.values())
         return cls(tuple(protect), before, after, tuple(sorted(off)), tuple(reading), words)
 
@@ -111,7 +113,7 @@ def _is_pattern(text: str) -> bool:
 
 def _pattern(text: str) -> str:
     if not text:
-        raise ValueError("there is nothing to look for")
+        raise ValueError(msg("there is nothing to look for"))
     if not _is_pattern(text):
         return re.escape(text)
     patterns.check(text[1:-1])
@@ -120,7 +122,7 @@ def _pattern(text: str) -> str:
 
 def _repair(name: str) -> str:
     if name not in REPAIRS:
-        raise ValueError(f"there is no repair named {name[:40]}, only {', '.join(REPAIRS)}")
+        raise ValueError(msg("there is no repair named {name}, only {names}", name=name[:40], names=listed(REPAIRS)))
     return name
 
 
@@ -131,4 +133,4 @@ def _replacement(text: str) -> tuple[str, str]:
             pair = _pattern(old), new if _is_pattern(old) else new.replace("\\", "\\\\")
             patterns.check(*pair)  # A template that names a missing group fails here, and not in the middle of a job.
             return pair
-    raise ValueError("a replacement needs `=>`")
+    raise ValueError(msg("a replacement needs `=>`"))

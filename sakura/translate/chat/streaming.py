@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from sakura.errors import TooLong
+from sakura.i18n import msg
 from sakura.infers.session import Session
 from sakura.translate.chat.editing import LineEditor
 from sakura.translate.chat.layout import Layout
@@ -66,7 +67,9 @@ class GuardedStream:
     def _judge(self, replies: list[str], stopped: Doubt | None) -> Finish:
         if stopped in (checks.LOOPED, checks.OVERRAN) and self._sent >= self._surplus:
             # Every source line has its answer, and the reader has seen nothing of what followed.
-            self._warnings.append(Doubt(Fault.LENGTH, "The model went on after the last line, which was left out."))
+            self._warnings.append(
+                Doubt(Fault.LENGTH, msg("The model went on after the last line, which was left out."))
+            )
         elif stopped and stopped not in (checks.EMPTY, NOTED):
             self._warnings.append(stopped)
             return "length"

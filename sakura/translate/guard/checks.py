@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from sakura.i18n import Text, msg, recognized
 from sakura.translate.faces import cover_faces, face_spans
 from sakura.translate.glossary import obeyed, targets
 from sakura.translate.guard.numbers import changed_number
@@ -16,14 +17,20 @@ _KANA = re.compile(f"[{KANA}]+")
 _FACE_PART = re.compile(f"(?<![{KANA}{HAN}])[ノﾉツﾂシヮヘへつ](?![{KANA}{HAN}])")
 _MAY_SHRINK = re.compile(r"(.{1,8}?)\1{2,}|[A-Za-z]+|\s+")
 
-LOOPED = Doubt(Fault.LOOP, "The model repeated itself, and was stopped.")
-REPEATED = Doubt(Fault.LOOP, "The model repeated itself.")
-OVERRAN = Doubt(Fault.LENGTH, "The model wrote far more than the source holds, and was stopped.")
-CUT = Doubt(Fault.CUT, "The reply reached the token limit before it was complete.")
-EMPTY = Doubt(Fault.EMPTY, "The model returned nothing.")
-COPIED = Doubt(Fault.COPY, "The translation is the same as that of another, different line.")
-SHIFTED = Doubt(Fault.LINES, "The reply's lines seem to be out of step with the source's.")
-MISSHAPEN = Doubt(Fault.FORM, "The reply has lost marks of the source, has additions, or is in the wrong script.")
+LOOPED = Doubt(Fault.LOOP, msg("The model repeated itself, and was stopped."))
+REPEATED = Doubt(Fault.LOOP, msg("The model repeated itself."))
+OVERRAN = Doubt(Fault.LENGTH, msg("The model wrote far more than the source holds, and was stopped."))
+CUT = Doubt(Fault.CUT, msg("The reply reached the token limit before it was complete."))
+EMPTY = Doubt(Fault.EMPTY, msg("The model returned nothing."))
+NO_ROOM = Doubt(
+    Fault.FAILED,
+    msg("The line does not fit in the model's context. Raise --max_model_len.").on_page(
+        msg("The line does not fit in the model's context. Shorten the notes of its terms, or translate it yourself.")
+    ),
+)
+COPIED = Doubt(Fault.COPY, msg("The translation is the same as that of another, different line."))
+SHIFTED = Doubt(Fault.LINES, msg("The reply's lines seem to be out of step with the source's."))
+MISSHAPEN = Doubt(Fault.FORM, msg("The reply has lost marks of the source, has additions, or is in the wrong script."))
 
 
 class Translated(NamedTuple):
@@ -43,9 +50,9 @@ def codes(original: Original, translated: Translated) -> Iterator[Doubt]:
 def length(original: Original, translated: Translated) -> Iterator[Doubt]:
     source, size = original.words, len(translated.words)
     if size > longest(source) and size > longest(source) + sum(len(term.target) for term in original.terms):
-        yield Doubt(Fault.LENGTH, "The translation is far longer than its source.")
+        yield Doubt(Fault.LENGTH, msg("The translation is far longer than its source."))
     elif size < _shortest(source) and size < _shortest(_MAY_SHRINK.sub(lambda run: run[1] or " ", source)):
-        yield Doubt(Fault.LENGTH, "The translation is far shorter than its source.")
+        yield Doubt(Fault.LENGTH, msg("The translation is far shorter than its source."))
 
 
 def kana(original: Original, translated: Translated) -> Iterator[Doubt]:
@@ -59,7 +66,7 @@ def kana(original: Original, translated: Translated) -> Iterator[Doubt]:
         text = cover_faces(text)
     parts = set(_FACE_PART.findall(original.words))
     if left := _KANA.search(_FACE_PART.sub(lambda part: "" if part[0] in parts else part[0], text)):
-        yield Doubt(Fault.KANA, f"Japanese is left in the translation: {left[0][:20]}")
+        yield Doubt(Fault.KANA, msg("Japanese is left in the translation: {text}", text=left[0][:20]))
 
 
 def numbers(original: Original, translated: Translated) -> Iterator[Doubt]:
@@ -67,13 +74,15 @@ def numbers(original: Original, translated: Translated) -> Iterator[Doubt]:
     for term in original.terms:  # Its number is the glossary's to render.
         words = words.replace(term.source, " ")
     if number := changed_number(words, translated.words):
-        yield Doubt(Fault.NUMBER, f"The number {number} is changed or missing.")
+        yield Doubt(Fault.NUMBER, msg("The number {number} is changed or missing.", number=number))
 
 
 def terms(original: Original, translated: Translated) -> Iterator[Doubt]:
     for term in original.terms:
         if not obeyed(term, translated.text):
-            yield Doubt(Fault.TERM, f"{term.source} is not translated as {term.target}.")
+            yield Doubt(
+                Fault.TERM, msg("{source} is not translated as {target}.", source=term.source, target=term.target)
+            )
 
 
 CHECKS: Sequence[Check] = (codes, length, kana, numbers, terms)
@@ -91,7 +100,15 @@ def inspect(original: Original, translation: str, checks: Sequence[Check] = CHEC
 
 
 def miscounted(wanted: int, found: int) -> Doubt:
-    return Doubt(Fault.LINES, f"The source has {wanted} line(s) to translate, but the reply has {found}.")
+    return Doubt(
+        Fault.LINES,
+        msg("The source has {wanted} line(s) to translate, but the reply has {found}.", wanted=wanted, found=found),
+    )
+
+
+def stored_warning(english: str) -> Text:
+    """The message of a warning that was stored as its English."""
+    return NO_ROOM.message if english == NO_ROOM.message else recognized(english)
 
 
 def longest(source: str) -> int:

@@ -37,7 +37,6 @@ _SMALLEST_PART = 16
 _RUNAWAY = {Fault.LOOP, Fault.LENGTH, Fault.CUT, Fault.LINES}
 _LOCAL = {Fault.TERM, Fault.NUMBER, Fault.KANA}
 """The faults that leave a paragraph's other sentences sound."""
-_NO_ROOM = Doubt(Fault.FAILED, "The line does not fit in the model's context. Raise --max_model_len.")
 
 
 @dataclass
@@ -113,13 +112,13 @@ class Mender:
         if isinstance(error, TooLong):
             if self.relay_errors and first:
                 raise error
-            return _NO_ROOM
+            return checks.NO_ROOM
         if isinstance(error, BadRequest) and (self.relay_errors or error.param or isinstance(error, Unsupported)):
             raise error
         self._failures += 1
         if self.relay_errors and self._failures > 1:
             raise error
-        return Doubt(Fault.FAILED, str(error))
+        return Doubt(Fault.FAILED, error.message)
 
     def _mend(self, group: Sequence[Piece], context: Sequence[str], heat: int, whole: bool) -> Work:
         """`whole` is false for the parts of a line, which are not taken apart at sentences again."""
@@ -138,13 +137,13 @@ class Mender:
         def before(index: int) -> list[str]:
             return [*context, *(p.best.text for p in group[:index] if p.best and p.sound)]
 
-        again = reply.stopped is not None and reply.stopped not in (checks.CUT, _NO_ROOM)
+        again = reply.stopped is not None and reply.stopped not in (checks.CUT, checks.NO_ROOM)
         nothing_learnt = not any(placed) and alone is None
         if nothing_learnt and again and not heat:
             yield from self._mend(group, (), 1, whole)
         elif nothing_learnt:
             half = len(group) // 2
-            context = () if reply.stopped is _NO_ROOM else context
+            context = () if reply.stopped is checks.NO_ROOM else context
             yield from self._mend(group[:half], context, heat, whole)
             yield from self._mend(group[half:], before(half), heat, whole)
         else:
@@ -183,7 +182,7 @@ class Mender:
             reading.take_whole()
             if self.relay_errors and self.at_limit:
                 return
-            if reading.reply.stopped in (_NO_ROOM, checks.CUT) and not (context and piece.tries == 1):
+            if reading.reply.stopped in (checks.NO_ROOM, checks.CUT) and not (context and piece.tries == 1):
                 if len(piece.source) > _SMALLEST_PART:
                     halves = split_text(piece.source, len(piece.source) * 2 // 3, piece.codes.spans(piece.source))
                     if len(halves) > 1:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
+from sakura.i18n import msg
 from sakura.translate.batching import sentences
 from sakura.translate.guard import checks
 from sakura.translate.guard.align import Aligner
@@ -15,7 +16,7 @@ from sakura.translate.guard.pieces import Candidate, Piece
 from sakura.translate.results import Doubt, Fault
 
 _ENDS_IN_REPEAT = re.compile(r"(.{1,12}?)\1{3,}.{0,2}?(\W*)\Z")
-_UNMATCHED = Doubt(Fault.LINES, "The reply does not match the source line.")
+_UNMATCHED = Doubt(Fault.LINES, msg("The reply does not match the source line."))
 
 
 class Reading:

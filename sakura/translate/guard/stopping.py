@@ -1,5 +1,6 @@
 """The rules for stopping a reply, whether its reader sees it as it comes or not."""
 
+from sakura.i18n import msg
 from sakura.translate.batching import sentences
 from sakura.translate.guard import checks
 from sakura.translate.guard.loops import LoopWatch
@@ -8,7 +9,7 @@ from sakura.translate.guard.repairs.additions import translated_lines, without_e
 from sakura.translate.results import Doubt, Fault
 from sakura.types import Finish
 
-NOTED = Doubt(Fault.FORM, "The model added a note of its own, and was stopped.")
+NOTED = Doubt(Fault.FORM, msg("The model added a note of its own, and was stopped."))
 """The translation itself is complete."""
 
 _SPARE_LINES = 2
