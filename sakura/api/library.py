@@ -18,7 +18,7 @@ from sakura.infers.llamacpp.program import find_program
 from sakura.infers.llamacpp.releases import release_origin
 from sakura.infers.supervisor import State
 from sakura.models.choice import is_remote
-from sakura.models.downloads.hub import Source
+from sakura.models.downloads.hub import HubModel
 from sakura.models.library import Stored, damage
 from sakura.models.releases import Release, releases
 from sakura.models.sizing.advice import advise, place
@@ -142,7 +142,7 @@ def _task(task: Task | None) -> dict[str, Any] | None:
 def _downloads(settings: Settings) -> dict[str, Any]:
     hub = None
     with suppress(SetupError):  # A download reports a bad HF_ENDPOINT.
-        hub = Source("").via(settings).host
+        hub = HubModel("").via(settings).host
     return {
         "mainland_china": settings.in_china,
         "hosts": {"hub": hub, "github": host_of(release_origin(settings, []).url)},

@@ -83,7 +83,7 @@ def _pull(library: "Library", settings: Settings, names: list[str], revision: st
     """Naming a model is the yes. Each path is printed once it is there."""
     from sakura.cli.shared.downloads import pull
     from sakura.models.choice import find_source, similar_names
-    from sakura.models.downloads.hub import Source
+    from sakura.models.downloads.hub import HubModel
     from sakura.models.library import damage
     from sakura.models.sizing.advice import advise
 
@@ -100,7 +100,7 @@ def _pull(library: "Library", settings: Settings, names: list[str], revision: st
         if release is None:
             raise SetupError(reason)
         _tell(f"{release.name} is advised. {reason}")
-        sources.append(Source.of(release).via(settings))
+        sources.append(HubModel.of(release).via(settings))
     for source in sources:
         stored = None if revision else library.find(source.name)
         if stored and stored.complete and (stored.ours or source.file) and not damage(stored):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sakura.errors import SetupError
-from sakura.models.downloads.hub import Source
+from sakura.models.downloads.hub import HubModel
 from sakura.models.library import Library, Stored
 from sakura.models.releases import find_releases, release_of_file, releases
 from sakura.models.sizing.advice import advise, best_of
@@ -20,7 +20,7 @@ from sakura.utils.paths import with_home
 class Choice:
     settings: Settings
     """With the path where the model is, or will be once `download` is pulled."""
-    download: Source | None = None
+    download: HubModel | None = None
     reason: str = ""
     """Why this one, where the user did not say."""
 
@@ -65,13 +65,13 @@ def choose(settings: Settings, library: Library) -> Choice:
     return Choice(_at(settings, path), None if path.is_file() else source)
 
 
-def find_source(name: str, revision: str | None, settings: Settings, library: Library) -> Source | None:
+def find_source(name: str, revision: str | None, settings: Settings, library: Library) -> HubModel | None:
     """Of a name for several files, the one on disk is meant, or else the one that suits this machine."""
     found = find_releases(name)
     if len(found) > 1:
         here = {model.release for model in library.stored() if model.complete}
         found = [best_of([release for release in found if release in here] or found, detect(), settings.reserve_vram)]
-    source = Source.of(found[0], revision) if found else Source.parse(name.strip(), revision)
+    source = HubModel.of(found[0], revision) if found else HubModel.parse(name.strip(), revision)
     return source and source.via(settings)
 
 
@@ -96,7 +96,7 @@ def _unnamed(settings: Settings, library: Library) -> Choice:
     release, reason = advise(detect(), settings.reserve_vram)
     if release is None:
         raise DoesNotFit(reason)
-    source = Source.of(release).via(settings)
+    source = HubModel.of(release).via(settings)
     listing = f" On disk, for --model_name_or_path: {', '.join(model.name for model in models)}." if models else ""
     reason = f"No model is named, and {release.name} is advised. {reason}{listing}"
     return Choice(_at(settings, library.path_of(source)), source, reason)

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 
 from sakura.errors import SakuraError, SetupError
 from sakura.models.downloads.files import PARTIAL, Origin, Report, download, locked
-from sakura.models.downloads.hub import Source, look_up
+from sakura.models.downloads.hub import HubModel, look_up
 from sakura.models.gguf.identify import read_parts
 from sakura.models.gguf.split import first_part, part_names
 from sakura.models.releases import Release, find_releases, release_of_file
@@ -61,14 +61,14 @@ class Library:
         loose = [model for model in models if _spelling(model.name) == _spelling(name)]
         return next(exact, loose[0] if len(loose) == 1 else None)
 
-    def path_of(self, source: Source) -> Path:
+    def path_of(self, source: HubModel) -> Path:
         """Where it is kept. A release lies at the top, where users also put the files that they got elsewhere."""
         if source.release and not source.revision:
             return self.folder / source.release.file
         revision = "@" + re.sub(r"[^\w.-]|\.$", "_", source.revision) if source.revision else ""
         return self.folder / f"{source.repository}{revision}" / (source.file or "")
 
-    def pull(self, source: Source, report: Report) -> Path:
+    def pull(self, source: HubModel, report: Report) -> Path:
         """Download what is not here yet, and return the model's path."""
         path = self.path_of(source)
         folder = path.parent if source.file else path

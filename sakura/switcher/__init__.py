@@ -18,7 +18,7 @@ from sakura.infers.registry import chosen_backend, foreign_settings, make_plan
 from sakura.infers.supervisor import State, Supervisor
 from sakura.models.choice import Choice, choose, is_remote
 from sakura.models.downloads.files import Report
-from sakura.models.downloads.hub import Source
+from sakura.models.downloads.hub import HubModel
 from sakura.models.gguf.identify import is_gguf
 from sakura.models.library import Library, Stored, damage, stored_at
 from sakura.models.releases import find_releases
@@ -156,13 +156,13 @@ class Switcher:
             except SakuraError as error:
                 raise Conflict(str(error)) from error
 
-    def _source(self, name: str, mirror: bool) -> Source:
+    def _source(self, name: str, mirror: bool) -> HubModel:
         release = next((release for release in find_releases(name) if release.name == name), None)
         if release is None:
             raise UnknownModel(
                 "That is the name of neither a released model nor one in the model folder. See GET /v1/library.", "name"
             )
-        return Source.of(release, mirror=mirror)
+        return HubModel.of(release, mirror=mirror)
 
     def settings_for(self, path: str) -> Settings:
         """The server's settings, less those that spoke of its first model or of another backend."""
@@ -182,7 +182,9 @@ class Switcher:
         name = self._first.model_name_or_path if self._first else None
         if name and os.path.exists(path := with_home(name)):  # noqa: PTH110
             return stored_at(path.resolve() if path.name in ("", "..") else path.absolute())
-        if name and Source.parse(name) and not is_gguf(name):  # An engine finds such a checkpoint on the hub by itself.
+        if (
+            name and HubModel.parse(name) and not is_gguf(name)
+        ):  # An engine finds such a checkpoint on the hub by itself.
             return Stored(name, Path(name), (), 0, ours=False)
         return None
 
@@ -223,7 +225,7 @@ class Switcher:
         settings = self.settings.model_copy(update={"allow_unverified": True} if unverified else {})
         self._fetch(task, "install", LLAMACPP, partial(install, settings))
 
-    def _pull(self, task: Task, source: Source) -> None:
+    def _pull(self, task: Task, source: HubModel) -> None:
         self._fetch(task, "download", source.name, partial(self.library.pull, source.via(self.settings)))
 
     def _fetch(self, task: Task, step: Step, label: str, work: Callable[[Report], object]) -> None:

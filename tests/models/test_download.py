@@ -10,13 +10,13 @@ from huggingface_hub import constants
 
 from sakura.errors import Cancelled, SetupError
 from sakura.models.downloads.files import DownloadFailed, download
-from sakura.models.downloads.hub import Source, look_up
+from sakura.models.downloads.hub import HubModel, look_up
 from tests.models.machines import release
 from tests.support.programs import free_port, running
 from tests.support.scripted import wait_until
 
 MODEL = release("sakura-7b-v1.0-iq4xs")
-SOURCE = Source.of(MODEL)
+SOURCE = HubModel.of(MODEL)
 DATA = random.Random(0).randbytes(300_000)
 
 
@@ -99,7 +99,7 @@ def test_damage_is_caught_by_the_digest(library, hub):
 
 def test_a_revision_is_kept_beside_the_main_one(library, hub):
     hub.add(MODEL.repository, MODEL.file, b"older", revision="v1")
-    older, newer = pull(library, Source.of(MODEL, "v1")), pull(library)
+    older, newer = pull(library, HubModel.of(MODEL, "v1")), pull(library)
     assert (older.read_bytes(), newer.read_bytes()) == (b"older", DATA)
     assert library.find(MODEL.name).path == newer
 
@@ -116,16 +116,16 @@ def test_the_token_goes_to_the_hub_alone(library, hub, monkeypatch):
 def test_the_public_mirror_gets_no_token(library, hub, monkeypatch):
     monkeypatch.setenv("HF_TOKEN", "hf_test")
     monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{free_port()}")
-    assert pull(library, Source.of(MODEL, mirror=True)).read_bytes() == DATA
+    assert pull(library, HubModel.of(MODEL, mirror=True)).read_bytes() == DATA
     assert {token for _, token in hub.requests} == {None}
 
 
 @pytest.mark.parametrize(
     ("source", "cause"),
     [
-        (Source("nobody/nothing", "a.gguf"), "no such repository"),
-        (Source(MODEL.repository, "a.gguf"), "no such file"),
-        (Source.of(MODEL, "v9"), "no revision v9"),
+        (HubModel("nobody/nothing", "a.gguf"), "no such repository"),
+        (HubModel(MODEL.repository, "a.gguf"), "no such file"),
+        (HubModel.of(MODEL, "v9"), "no revision v9"),
     ],
 )
 def test_what_the_hub_lacks_is_named(library, source, cause):
@@ -163,7 +163,7 @@ def test_a_full_disk_is_found_before_the_first_byte(library, hub, monkeypatch):
 def test_every_part_of_a_split_model_arrives(library, hub):
     for number in (1, 2):
         hub.add("fan/big", f"q8/big-0000{number}-of-00002.gguf", DATA[number:])
-    source = Source.parse("fan/big/q8/big-00001-of-00002.gguf")
+    source = HubModel.parse("fan/big/q8/big-00001-of-00002.gguf")
     interrupt(library, source)
     assert not library.find(source.name).complete
     pull(library, source)
@@ -175,21 +175,21 @@ def test_a_checkpoint_is_a_model_only_once_it_is_whole(library, hub):
     files = {"config.json": b"{}", "model.safetensors": DATA, "pytorch_model.bin": b"x", "../out.json": b"{}"}
     for name, data in files.items():
         hub.add("fan/tuned", name, data)
-    interrupt(library, Source("fan/tuned"))
+    interrupt(library, HubModel("fan/tuned"))
     assert not library.find("fan/tuned").complete
-    folder = pull(library, Source("fan/tuned"))
+    folder = pull(library, HubModel("fan/tuned"))
     assert library.find("fan/tuned").complete
     assert sorted(file.name for file in folder.parent.rglob("*.*")) == ["config.json", "model.safetensors"]
 
 
 def test_a_repository_of_gguf_files_lists_them(library):
     with pytest.raises(SetupError, match=f"{MODEL.repository}/{MODEL.file}"):
-        pull(library, Source(MODEL.repository))
+        pull(library, HubModel(MODEL.repository))
 
 
 @pytest.mark.parametrize("name", ["../a/b.gguf", "a/b/../../../c.gguf", "/a/b/c.gguf", "C:/a/b.gguf", "a/b.gguf", "a"])
 def test_a_path_is_not_a_name_on_the_hub(name):
-    assert Source.parse(name) is None
+    assert HubModel.parse(name) is None
 
 
 def test_a_proxy_of_an_unknown_kind_is_a_failed_download(library, monkeypatch):

@@ -9,7 +9,7 @@ from sakura.cli import main
 from sakura.errors import Cancelled
 from sakura.models.choice import choose
 from sakura.models.downloads.files import DownloadFailed
-from sakura.models.downloads.hub import Source
+from sakura.models.downloads.hub import HubModel
 from sakura.models.downloads.wheels import package_index
 from sakura.settings import Settings
 from sakura.settings.sources import load_settings
@@ -51,10 +51,10 @@ def test_an_address_that_the_user_has_set_goes_first(monkeypatch, hub):
     for name in ("PIP_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL"):
         monkeypatch.delenv(name, raising=False)
     china = Settings(mainland_china=True)
-    assert Source("a/b").via(china).endpoint == package_index(china) == hub.storage
+    assert HubModel("a/b").via(china).endpoint == package_index(china) == hub.storage
     for name in ("HF_ENDPOINT", "PIP_INDEX_URL"):
         monkeypatch.setenv(name, hub.url)
-    assert Source("a/b").via(china).endpoint == package_index(china) == hub.url
+    assert HubModel("a/b").via(china).endpoint == package_index(china) == hub.url
 
 
 @pytest.mark.parametrize(("answer", "status"), [("是\n", 0), ("\n", 1)])
@@ -79,9 +79,9 @@ def test_a_redirect_to_another_host_is_followed_and_the_digest_still_checked(hub
     monkeypatch.setenv("HF_ENDPOINT", f"{hub.url}/moved")
     hub.corrupt = True
     with pytest.raises(DownloadFailed, match="damaged"):
-        library.pull(Source.of(MODEL), lambda *_: None)
+        library.pull(HubModel.of(MODEL), lambda *_: None)
     hub.corrupt = False
-    assert library.pull(Source.of(MODEL), lambda *_: None).read_bytes() == b"weights"
+    assert library.pull(HubModel.of(MODEL), lambda *_: None).read_bytes() == b"weights"
     assert {token for _, token in hub.requests} == {None}
 
 
@@ -95,4 +95,4 @@ def test_a_host_that_accepts_and_says_nothing_can_be_left_at_once(library, monke
 
     with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(Cancelled):
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{silent.getsockname()[1]}")
-        library.pull(Source.of(MODEL), report)
+        library.pull(HubModel.of(MODEL), report)

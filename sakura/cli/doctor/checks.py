@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from typing import Literal, NamedTuple
 
 from sakura.errors import SetupError
-from sakura.models.downloads.hub import Source
+from sakura.models.downloads.hub import HubModel
 from sakura.models.library import Library, damage
 from sakura.models.sizing.advice import advise
 from sakura.settings import Settings
@@ -109,7 +109,7 @@ def proxy(settings: Settings) -> Iterator[Finding]:
     if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "on", "yes", "true"):
         yield Finding("note", "HF_HUB_OFFLINE is set, so no model can be downloaded.")
     else:
-        yield Finding("ok", f"Models are downloaded from {Source('').via(settings).host}.")
+        yield Finding("ok", f"Models are downloaded from {HubModel('').via(settings).host}.")
     if settings.in_china:
         yield Finding("ok", f"The mirrors for mainland China are chosen: {describe_mirrors()}.")
     else:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from sakura.cli.shared.terminal import confirm, has_terminal, progress_bar
 from sakura.models.downloads.files import DownloadFailed, Report
-from sakura.models.downloads.hub import Source
+from sakura.models.downloads.hub import HubModel
 from sakura.models.library import Library
 from sakura.settings import Settings
 from sakura.settings.remembered import choose_mirrors
@@ -28,7 +28,7 @@ def fetch(settings: Settings, label: str, work: Callable[[Settings, Report], T],
             settings = changed
 
 
-def pull(settings: Settings, library: Library, source: Source) -> Path:
+def pull(settings: Settings, library: Library, source: HubModel) -> Path:
     return fetch(settings, source.name, lambda settings, report: library.pull(source.via(settings), report))
 
 

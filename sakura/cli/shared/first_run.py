@@ -15,7 +15,7 @@ from sakura.infers.registry import make_plan
 from sakura.infers.supervisor import State
 from sakura.models.catalog import version_in_name
 from sakura.models.choice import Choice, choose, is_remote
-from sakura.models.downloads.hub import Source, look_up
+from sakura.models.downloads.hub import HubModel, look_up
 from sakura.models.identify import choose_profile
 from sakura.models.library import Library
 from sakura.models.sizing.fit import DoesNotFit
@@ -150,7 +150,7 @@ def _agrees(choice: Choice, ask: bool) -> bool:
     return confirm(f"Download {' and '.join(_missing(choice))}?")
 
 
-def _size(settings: Settings, source: Source, ask: bool) -> int:
+def _size(settings: Settings, source: HubModel, ask: bool) -> int:
     files = fetch(settings, source.name, lambda settings, _: look_up(source.via(settings)), ask)
     return sum(file.size for file in files)
 

@@ -9,7 +9,7 @@ from typing import IO, Any, NamedTuple
 
 from sakura.types import Sampling
 
-Message = tuple[int, Any]
+Envelope = tuple[int, Any]
 """A request's number, and what is said of it. Both ends run the same code, but not always the same Python.
 
 The server sends `Generate`, `Count`, or None to cancel. The engine answers with chunks, or an error.
@@ -53,13 +53,13 @@ class Channel:
 
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
         self._incoming, self._outgoing = incoming, outgoing
-        self._unsent: SimpleQueue[Message | None] = SimpleQueue()
+        self._unsent: SimpleQueue[Envelope | None] = SimpleQueue()
         threading.Thread(target=self._write, name="engine channel", daemon=True).start()
 
     def send(self, number: int, content: object) -> None:
         self._unsent.put((number, content))
 
-    def receive(self) -> Iterator[list[Message]]:
+    def receive(self) -> Iterator[list[Envelope]]:
         """Each batch, until the other end is gone. Sending ends then too."""
         try:
             with suppress(EOFError, OSError, pickle.UnpicklingError), self._incoming:
