@@ -11,6 +11,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from sakura.errors import FileError
+from sakura.i18n import msg, recognized
 
 log = logging.getLogger(__name__)
 
@@ -22,11 +23,21 @@ def check_output(game: Path, output: Path) -> None:
     """Found now, and not after hours of translating."""
     original, copy = game.resolve(), output.resolve()
     if copy.is_relative_to(original) or original.is_relative_to(copy):
-        raise FileError(f"{output} and the game {game} lie one in the other. Choose a folder beside it with -o.")
+        raise FileError(
+            msg(
+                "{output} and the game {game} lie one in the other. Choose a folder beside it with -o.",
+                output=output,
+                game=game,
+            )
+        )
     nearest = next(path for path in (copy, *copy.parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise FileError(
-            f"Cannot write {output}: {nearest} is not a folder that you may write to. Choose another with -o."
+            msg(
+                "Cannot write {output}: {folder} is not a folder that you may write to. Choose another with -o.",
+                output=output,
+                folder=nearest,
+            )
         )
 
 
@@ -52,8 +63,12 @@ class Copy:
                     self._update(name, data)
         except OSError as error:
             raise FileError(
-                f"Cannot write {error.filename or self._output}: {error.strerror}. Make room, or close the game, "
-                "and run the command again; the translation is kept."
+                msg(
+                    "Cannot write {path}: {cause}. Make room, or close the game, and run the command again; "
+                    "the translation is kept.",
+                    path=error.filename or self._output,
+                    cause=recognized(error.strerror),
+                )
             ) from None
 
     def _update(self, name: str, data: bytes | None) -> None:
@@ -65,7 +80,7 @@ class Copy:
             return
         if not present or not (filecmp.cmp(source, target) if data is None else target.read_bytes() == data):
             if present and data is None and name in self.record and not self._is_ours(name):
-                log.warning("%s has changed in both the game and the copy. The copy's is kept.", name)
+                log.warning(msg("{name} has changed in both the game and the copy. The copy's is kept.", name=name))
                 self.record[name][0] = origin
                 return
             self._write(source, target, data, keep_copy=present and not self._is_ours(name))
@@ -73,7 +88,9 @@ class Copy:
 
     def _write(self, source: Path, target: Path, data: bytes | None, keep_copy: bool) -> None:
         if target.parent.resolve().is_relative_to(self._game.resolve()):
-            raise FileError(f"{target.parent} is a link into the original game. Choose an empty folder with -o.")
+            raise FileError(
+                msg("{folder} is a link into the original game. Choose an empty folder with -o.", folder=target.parent)
+            )
         target.parent.mkdir(parents=True, exist_ok=True)
         partial = target.with_name(".sakura-partial")
         if data is None:
@@ -85,7 +102,9 @@ class Copy:
         if keep_copy:
             copies = (target.with_name(f"{target.name}.{number}.bak") for number in itertools.count(1))
             kept = target.rename(next(copy for copy in copies if not copy.exists()))
-            log.warning("%s is written anew. What it held before is kept as %s.", target, kept.name)
+            log.warning(
+                msg("{path} is written anew. What it held before is kept as {backup}.", path=target, backup=kept.name)
+            )
         partial.replace(target)
 
     def _is_ours(self, name: str) -> bool:

@@ -9,13 +9,20 @@ from sakura.formats import open_document
 from sakura.formats.limits import MAX_TEXT_BYTES, read_file
 from sakura.games.detection import Packed, find_games
 from sakura.games.engine import Engine, GameFiles
+from sakura.i18n import msg, recognized
 
 
 def names_in(folder: Path, *, follow_links: bool = True) -> list[str]:
     """Of its files at any depth, and of its empty folders, which end in `/`."""
 
     def refuse(error: OSError) -> None:
-        raise FileError(f"Cannot read {error.filename}: {error.strerror}. Check the folder's permissions.")
+        raise FileError(
+            msg(
+                "Cannot read {path}: {cause}. Check the folder's permissions.",
+                path=error.filename,
+                cause=recognized(error.strerror),
+            )
+        )
 
     names = []
     for parent, folders, files in os.walk(folder, onerror=refuse if follow_links else None, followlinks=follow_links):

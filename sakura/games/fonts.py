@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sakura.errors import FileError
 from sakura.formats.limits import read_file
+from sakura.i18n import msg
 from sakura.models.downloads.files import Report
 from sakura.models.downloads.wheels import Wheel
 from sakura.settings import Settings
@@ -28,6 +29,7 @@ _FREE = (
     *("notosanssc-regular.otf", "notosanssc-regular.ttf", "notosanscjksc-regular.otf", "notosanscjk-regular.ttc"),
     *("sourcehansanssc-regular.otf", "sourcehansanscn-regular.otf", "wqy-microhei.ttc", "wqy-zenhei.ttc"),
 )
+# untranslated: the names of files
 _PROPRIETARY = ("msyh.ttc", "msyh.ttf", "simhei.ttf", "deng.ttf", "simsun.ttc", "hiragino sans gb.ttc", "songti.ttc")
 _SIMPLIFIED = "这们说话时间"
 _TRADITIONAL = "這們說話時間"
@@ -60,11 +62,19 @@ def parse_font(data: bytes, name: str) -> Font:
         font = Font(data, face["name"].getDebugName(1) or Path(name).stem, frozenset(face.getBestCmap() or ()))
     except Exception as error:  # fontTools has no one error type for a malformed font.
         raise FileError(
-            f"{name} is not a font that can be read ({error}). Use a .ttf, .otf or .ttc file.", reason="not_font"
+            msg(
+                "{name} is not a font that can be read ({cause}). Use a .ttf, .otf or .ttc file.",
+                name=name,
+                cause=error,
+            ).on_page(msg("{name} is not a font that can be read. Choose a .ttf, .otf or .ttc file.", name=name)),
+            reason="not_font",
         ) from error
     if not any(font.characters.issuperset(map(ord, sample)) for sample in (_SIMPLIFIED, _TRADITIONAL)):
         raise FileError(
-            f"{name} lacks common Chinese characters, such as 这 and 们. Use a Chinese font, such as Noto Sans SC.",
+            msg(
+                "{name} lacks common Chinese characters, such as 这 and 们. Use a Chinese font, such as Noto Sans SC.",
+                name=name,
+            ),
             reason="not_chinese_font",
         )
     return font

@@ -7,6 +7,7 @@ from sakura.formats.games.kag.scenario import for_kirikiri
 from sakura.games.engine import GameFiles, Patch, Survey
 from sakura.games.fonts import Font
 from sakura.games.kag import CONFIG, USER_FACE, Kag
+from sakura.i18n import msg, sentences
 
 _SCRAMBLED = b"\xfe\xfe"
 _COMPILED = b"TJS2"
@@ -23,24 +24,32 @@ class KiriKiri(Kag):
         scrambled = next((name for name in scenarios if files.data[name].startswith(_SCRAMBLED)), None)
         if scrambled or not scenarios:
             cause = (
-                f"{scrambled} is scrambled" if scrambled else "it has no .ks scenario that is not packed or compiled"
+                msg("This is a KiriKiri game, but {name} is scrambled.", name=scrambled)
+                if scrambled
+                else msg("This is a KiriKiri game, but it has no .ks scenario that is not packed or compiled.")
+            )
+            fix = msg(
+                "Unpack and descramble it with GARbro or KirikiriTools, "
+                "or export its text with VNTextPatch and translate those files."
             )
             raise FileError(
-                f"This is a KiriKiri game, but {cause}. Unpack and descramble it with GARbro or KirikiriTools, "
-                "or export its text with VNTextPatch and translate those files.",
+                sentences(cause, fix),
                 reason="encrypted_game",
             )
         readable = {name: data for name, data in files.data.items() if not data.startswith((_SCRAMBLED, _COMPILED))}
         survey = super().survey(GameFiles(files.names, readable, files.encoding))
         notices = []
-        if archives := self.matching(r"[^/]*\.xp3", files.names):
-            message = (
-                f"The text inside {', '.join(archives)} is not translated, and the engine may prefer an archive to "
-                "the loose files. If the copy stays Japanese, pack the changed files as the next patch.xp3."
+        if archives := ", ".join(self.matching(r"[^/]*\.xp3", files.names)):
+            message = msg(
+                "The text inside {files} is not translated, and the engine may prefer an archive to "
+                "the loose files. If the copy stays Japanese, pack the changed files as the next patch.xp3.",
+                files=archives,
             )
-            notices.append(Notice("game_archives", message, {"files": ", ".join(archives)}))
+            notices.append(Notice("game_archives", message, {"files": archives}))
         if any("mappfont" in files.text(name) for name in scenarios):
-            message = "The game draws text from prerendered fonts (mappfont), which lack Chinese. Remove those tags."
+            message = msg(
+                "The game draws text from prerendered fonts (mappfont), which lack Chinese. Remove those tags."
+            )
             notices.append(Notice("prerendered_font", message, {}))
         return survey._replace(notices=tuple(notices))
 
@@ -52,6 +61,10 @@ class KiriKiri(Kag):
         if not found:
             return False
         patch.files |= {config: for_kirikiri(text), font.file: font.data}
-        message = f"KiriKiri uses installed fonts only. A player who lacks {font.family} has to install {font.file}."
+        message = msg(
+            "KiriKiri uses installed fonts only. A player who lacks {family} has to install {file}.",
+            family=font.family,
+            file=font.file,
+        )
         patch.notices.append(Notice("install_font", message, {"family": font.family, "file": font.file}))
         return True

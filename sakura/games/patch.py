@@ -10,6 +10,7 @@ from sakura.formats.account import Notice, Omission
 from sakura.formats.games.codes import CODE
 from sakura.games.engine import Engine, Patch, Translated
 from sakura.games.fonts import Font
+from sakura.i18n import msg, sentences
 
 _LISTED = 200
 
@@ -46,13 +47,20 @@ def agree(
     notices = []
     if disputed:
         texts = "、".join(sorted(disputed)[:10])
-        message = f"The game can show one translation of each text, and these were corrected in two ways: {texts}."
+        message = msg(
+            "The game can show one translation of each text, and these were corrected in two ways: {texts}.",
+            texts=texts,
+        )
         notices.append(Notice("two_corrections", message, {"texts": texts}))
     uses = Counter([*(text.strip() for text in agreed.values()), *(name for name in ids if name not in agreed)])
     if clashing := [name for name in linked if name in agreed and uses[agreed[name].strip()] > 1]:
         names = "、".join(clashing)
-        message = f"The game tells these names from others that have the same translation, so they stay: {names}."
-        notices.append(Notice("same_name", message + " Correct them to be different.", {"names": names}))
+        message = msg(
+            "The game tells these names from others that have the same translation, so they stay: {names}. "
+            "Correct them to be different.",
+            names=names,
+        )
+        notices.append(Notice("same_name", message, {"names": names}))
     return agreed | {name: name for name in clashing}, notices
 
 
@@ -79,13 +87,20 @@ def make_patch(
     engine.write(in_step(), patch)
     if overflows:
         places = "; ".join(overflows[:_LISTED])
-        message = f"{len(overflows):,} descriptions need more than their window's two rows. Shorten them: {places}."
+        message = msg(
+            "{count} descriptions need more than their window's two rows. Shorten them: {places}.",
+            count=f"{len(overflows):,}",
+            places=places,
+        )
         patch.notices.append(Notice("too_long", message, {"count": len(overflows), "places": places}))
     if not font:
-        message = "No Chinese font was set, so some characters may not show. Give one with --font."
+        message = sentences(
+            msg("No Chinese font was set, so some characters may not show."),
+            msg("Give one with --font.").on_page(msg("Use “Choose a font file”, or “Download Noto Sans SC”.")),
+        )
         patch.notices.append(Notice("no_font", message, {}))
     elif not engine.set_font(font, patch):
-        message = "No Chinese font was set, since the game has no Config.tjs with a userFace to set it in."
+        message = msg("No Chinese font was set, since the game has no Config.tjs with a userFace to set it in.")
         patch.notices.append(Notice("font_not_set", message, {}))
     else:
         result.font = font.family
@@ -97,10 +112,18 @@ def _font_notices(font: Font, shown: set[str]) -> Iterator[Notice]:
     drawn = (character for character in shown if unicodedata.category(character)[0] not in "CZM")
     if missing := sorted(character for character in drawn if ord(character) not in font.characters):
         listed = "".join(missing[:_LISTED])
-        message = f"{font.family} lacks {len(missing):,} of the characters in the translation: {listed}"
+        message = msg(
+            "{family} lacks {count} of the characters in the translation: {characters}",
+            family=font.family,
+            count=f"{len(missing):,}",
+            characters=listed,
+        )
         yield Notice(
             "missing_characters", message, {"family": font.family, "count": len(missing), "characters": listed}
         )
     if font.proprietary:
-        message = f"{font.family} came with this computer, and its licence may forbid passing it on with the patch."
+        message = msg(
+            "{family} came with this computer, and its licence may forbid passing it on with the patch.",
+            family=font.family,
+        )
         yield Notice("proprietary_font", message, {"family": font.family})

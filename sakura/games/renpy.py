@@ -13,6 +13,8 @@ from sakura.formats.games.renpy.text import VARIABLE
 from sakura.formats.games.renpy.translation import Entry, Translation, entries
 from sakura.games.engine import Engine, GameFiles, Patch, Survey, Translated
 from sakura.games.fonts import Font
+from sakura.games.renpy_settings import FONT_SCRIPT, LANGUAGE_SCRIPT
+from sakura.i18n import msg, sentences
 from sakura.utils.japanese import translatable
 
 ADDED_FILE = "game/zz_sakura_chinese.rpy"
@@ -23,41 +25,22 @@ _TL = re.compile(r"game/tl/([^/]+)/.+", re.IGNORECASE)
 _CHINESE = re.compile(r"zh|chinese|^ch?[nst]$|中文", re.IGNORECASE)
 _START = re.compile(r"^\s*label\s+start\b", re.MULTILINE)
 
-_SETTINGS = """\
-# Added by sakura-server. To play in Japanese again, delete this file and its .rpyc.
-
-init 999 python hide:
-    config.language = {language}
-
-    # The table alone would miss `extend`, and lines with a percent sign.
-    def translate_first(text, earlier=config.say_menu_text_filter):
-        text = renpy.translation.translate_string(text)
-        return earlier(text) if earlier else text
-
-    config.say_menu_text_filter = translate_first
-"""
-_FONT = """
-init 999 python hide:
-    # It stands in for every font but those of pictures, also for one that only a text tag names.
-    class ChineseFont(python_dict):
-        def get(self, wanted, default=None):
-            name, bold, italic = wanted
-            if any(word in repr(name).lower() for word in ("emoji", "icon", "awesome", "symbol")):
-                return python_dict.get(self, wanted, default)
-            return {file}, bold, italic
-
-    config.font_replacement_map = ChineseFont(config.font_replacement_map)
-"""
-
 
 class Archived(FileError):
     """The game's text is in archives or compiled files, which only its own engine may open."""
 
     def __init__(self) -> None:
         super().__init__(
-            "This is a Ren'Py game whose scripts are compiled or in .rpa archives. Only its own engine can list their "
-            "text safely, which means running the game's code: `sakura translate GAME --run_game` does that. "
-            "Or put the .rpy sources, or a tl folder from the Ren'Py launcher, in its `game` folder.",
+            sentences(
+                msg(
+                    "This is a Ren'Py game whose scripts are compiled or in .rpa archives. "
+                    "Only its own engine can list their text safely."
+                ),
+                msg(
+                    "That means running the game's code: `sakura translate GAME --run_game` does that. "
+                    "Or put the .rpy sources, or a tl folder from the Ren'Py launcher, in its `game` folder."
+                ).on_page(msg("Unpack its scripts into .rpy files, with UnRen for example, and add the game again.")),
+            ),
             reason="archived_renpy",
         )
 
@@ -117,10 +100,12 @@ class Renpy(Engine):
             f"\n    old {spelled(old)}\n    new {spelled(new)}\n" for old, new in table.items() if old not in taken
         ]
         strings = f"\ntranslate {language} strings:\n{''.join(pairs)}" if pairs else ""
-        patch.files[ADDED_FILE] = (_SETTINGS.format(language=spelled(language)) + strings).encode(errors="replace")
+        patch.files[ADDED_FILE] = (LANGUAGE_SCRIPT.format(language=spelled(language)) + strings).encode(
+            errors="replace"
+        )
 
     def set_font(self, font: Font, patch: Patch) -> bool:
-        patch.files[ADDED_FILE] += _FONT.format(file=spelled(font.file)).encode()
+        patch.files[ADDED_FILE] += FONT_SCRIPT.format(file=spelled(font.file)).encode()
         patch.files[f"game/{font.file}"] = font.data
         return True
 

@@ -10,6 +10,7 @@ from importlib.resources import files
 from pathlib import Path, PurePosixPath
 
 from sakura.errors import FileError
+from sakura.i18n import msg
 
 _SECONDS = 600
 _ADDED = "zz_sakura_listing.rpy"
@@ -22,8 +23,12 @@ def launcher(game: Path) -> Path:
     found = sorted(game.glob(f"*{suffix}"), key=lambda path: (not path.with_suffix(".py").exists(), len(path.name)))
     if not found:
         raise FileError(
-            f"{game} is a Ren'Py game whose scripts are compiled or archived, and it has no {suffix} launcher with "
-            "which to list them on this system. Use the build for this system, or put the .rpy sources in `game`.",
+            msg(
+                "{game} is a Ren'Py game whose scripts are compiled or archived, and it has no {suffix} launcher with "
+                "which to list them on this system. Use the build for this system, or put the .rpy sources in `game`.",
+                game=game,
+                suffix=suffix,
+            ),
             reason="archived_renpy",
         )
     return found[0]
@@ -47,11 +52,15 @@ def listed_scripts(game: Path, scratch: Path) -> dict[str, bytes]:
             )
             if not (listing := copy / "sakura-listing.json").exists():
                 said = (ended.stdout + ended.stderr).decode(errors="replace").strip()[-500:]
-                raise OSError(f"it ended with status {ended.returncode}: {said}")
+                raise OSError(msg("it ended with status {status}: {output}", status=ended.returncode, output=said))
             statements = json.loads(listing.read_bytes())
     except (OSError, subprocess.TimeoutExpired) as error:
         raise FileError(
-            f"{program.name} could not list the game's text ({error}). Check that the game itself starts.",
+            msg(
+                "{program} could not list the game's text ({cause}). Check that the game itself starts.",
+                program=program.name,
+                cause=error,
+            ),
             reason="archived_renpy",
         ) from error
     scripts = {}

@@ -13,6 +13,7 @@ from sakura.formats.games.rpgmaker.data import NAMED, kind_of, plugins_in
 from sakura.games.engine import WRAPPER, Engine, GameFiles, Patch, Survey
 from sakura.games.fonts import Font
 from sakura.games.rpgmaker_names import Names
+from sakura.i18n import msg
 
 _ORDER = (*NAMED, "system", "commonevents", "troops")
 """Names come first, so that the story can be told how they came out."""
@@ -35,7 +36,7 @@ _SIZES = (
 
 class RpgMaker(Engine):
     id = "rpgmaker"
-    name = "RPG Maker MV or MZ"
+    name = msg("RPG Maker MV or MZ")
     text_files = rf"{WRAPPER}(?:data/(?:Map\d+|{'|'.join(_ORDER + _OTHERS)})\.json|js/plugins\.js)"
     support_files = rf"{WRAPPER}(?:data/System\.json|fonts/gamefont\.css)"
 
@@ -94,8 +95,11 @@ def _system(files: GameFiles, name: str) -> Any:
         if (text := files.text(name)).lstrip().startswith("{"):
             return literals.load(text, name)
     raise FileError(
-        f"This is an RPG Maker MV or MZ game, but its {name} is not plain JSON: it is encrypted, or damaged. "
-        "Export the text from the running game with MTool, and translate that file.",
+        msg(
+            "This is an RPG Maker MV or MZ game, but its {name} is not plain JSON: it is encrypted, or damaged. "
+            "Export the text from the running game with MTool, and translate that file.",
+            name=name,
+        ),
         reason="encrypted_game",
     )
 

@@ -7,6 +7,7 @@ from sakura.errors import FileError
 from sakura.formats.archive import Archive
 from sakura.games.detection import engine_of, find_games, is_mark
 from sakura.games.engine import Engine, GameFiles
+from sakura.i18n import msg
 
 
 class Needs(NamedTuple):
@@ -25,12 +26,18 @@ def needs(names: Iterable[str], title: str) -> Needs:
     games = find_games(names)
     if not games:
         raise FileError(
-            f"{title} holds no game of RPG Maker MV or MZ, Ren'Py, TyranoScript or KiriKiri. "
-            "Choose the game's whole folder, the one with its .exe.",
+            msg(
+                "{title} holds no game of RPG Maker MV or MZ, Ren'Py, TyranoScript or KiriKiri. "
+                "Choose the game's whole folder, the one with its .exe.",
+                title=title,
+            ),
             reason="not_game",
         )
     if len(games) > 1:
-        raise FileError(f"{title} holds {len(games)} games. Add them one at a time.", reason="several_games")
+        raise FileError(
+            msg("{title} holds {count} games. Add them one at a time.", title=title, count=len(games)),
+            reason="several_games",
+        )
     ((folder, found),) = games.items()
     engine = engine_of(title, found)
     inside = {name: name.removeprefix(folder) for name in names if name.startswith(folder)}

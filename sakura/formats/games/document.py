@@ -10,9 +10,12 @@ from sakura.formats.games.choices import Choices
 from sakura.formats.games.codes import CODE, full_width, without_ruby
 from sakura.formats.games.template import Slot, Template, Translations, fill, has_slot
 from sakura.formats.ruby import Ruby
+from sakura.i18n import msg
 from sakura.utils.japanese import is_chinese, translatable
 
 Writer = Callable[[str], str]
+
+ADD_AS_GAME = msg("Use “Add a game”, and choose the game's whole folder.")
 
 _EDGE_CODES = re.compile(rf"((?:\s|{CODE.pattern})*+)(.*?)((?:\s|\\[A-Za-z]+\[\d+\]|\\[!-~])*)", re.DOTALL)
 _LONGEST_NAME = 100

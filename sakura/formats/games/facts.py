@@ -9,6 +9,7 @@ from sakura.errors import FileError
 from sakura.formats.base import Source
 from sakura.formats.games.document import SpanDocument
 from sakura.formats.games.template import Translations
+from sakura.i18n import msg
 
 FACTS_FILE = ".sakura-game"
 
@@ -52,7 +53,9 @@ def facts_of(files: Mapping[str, bytes]) -> Facts | None:
     try:
         return Facts(**json.loads(files[FACTS_FILE])) if FACTS_FILE in files else None
     except (ValueError, TypeError):
-        raise FileError(f"{FACTS_FILE} is damaged, or from a later release. Add the game again.") from None
+        raise FileError(
+            msg("{name} is damaged, or from a later release. Add the game again.", name=FACTS_FILE)
+        ) from None
 
 
 class EngineFile(SpanDocument):
@@ -84,5 +87,7 @@ class EngineFile(SpanDocument):
 
     def _render(self, translations: list[str | None], bilingual: bool, traditional: bool) -> dict[str, bytes]:
         if bilingual:
-            raise FileError(f"{self.name} is part of a game, whose windows have no room for two languages.")
+            raise FileError(
+                msg("{name} is part of a game, whose windows have no room for two languages.", name=self.name)
+            )
         return super()._render(translations, bilingual, traditional)

@@ -7,6 +7,7 @@ from typing import Any
 
 from sakura.errors import FileError
 from sakura.formats import jsontext
+from sakura.i18n import msg
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _UP_TO_VALUE = re.compile(rf'((?:[^"n]++|{_STRING}\s*+:)*+)({_STRING}|null|.*)', re.DOTALL)
@@ -39,7 +40,9 @@ def load(text: str, name: str) -> Any:
         return json.loads("NaN".join(between), strict=False, parse_constant=lambda _: next(in_order))
     except (ValueError, RecursionError):
         jsontext.load(text, name)  # It names the line and the column.
-        raise FileError(f"{name} is not valid JSON. Get the file again.", reason="invalid_json") from None
+        raise FileError(
+            msg("{name} is not valid JSON. Get the file again.", name=name), reason="invalid_json"
+        ) from None
 
 
 def text_of(value: object) -> str:

@@ -7,9 +7,11 @@ from typing import NamedTuple
 from sakura.errors import FileError
 from sakura.formats.account import Reason
 from sakura.formats.base import Source
+from sakura.formats.games.document import ADD_AS_GAME
 from sakura.formats.games.facts import FACTS_FILE
 from sakura.formats.games.renpy.syntax import String, spelled, statements
 from sakura.formats.games.renpy.text import RenpyFile
+from sakura.i18n import msg, sentences
 
 HEADER = re.compile(r"^translate\s+(\w+)\s+(\w+)\s*:", re.MULTILINE)
 
@@ -60,8 +62,10 @@ class Translation(RenpyFile):
         header = HEADER.search(self._source_text)
         if not header and "/tl/" not in self.name:
             raise FileError(
-                f"{self.name} is a Ren'Py script, and not a file of a tl folder. "
-                "Translate the game's whole folder, the one that holds `game`.",
+                sentences(
+                    msg("{name} is a Ren'Py script, and not a file of a tl folder.", name=self.name),
+                    msg("Translate the game's whole folder, the one that holds `game`.").on_page(ADD_AS_GAME),
+                ),
                 reason="part_of_game",
             )
         self.language = header[1] if header else ""

@@ -74,6 +74,7 @@ class RpgMakerData(EventReader):
 
     def _read_plugins(self) -> None:
         if (plugins := plugins_in(self._source_text)) is None:
+            # untranslated: a place is stored, and is part of what identifies a segment
             self._replace(0, len(self._source_text), self._script(self._source_text, "the list of plugins"))
         for plugin in plugins or ():
             name = text_of(plugin.get("name"))

@@ -9,6 +9,7 @@ from sakura.formats.games.codes import TABLE_CODES
 from sakura.formats.games.prose import not_prose
 from sakura.formats.games.rpgmaker.messages import MessageReader
 from sakura.formats.games.template import Slot, Template
+from sakura.i18n import msg
 from sakura.utils.japanese import has_kana, translatable
 
 _PORTRAIT = re.compile(r"@\d+\r?\n")
@@ -28,12 +29,19 @@ class Table(MessageReader):
         self._read(source)
         foreign = sum(not translatable(translation) for _, translation in self.existing)
         if 2 * foreign > len(self.existing):
-            source.warn(
-                "foreign_values",
-                f"{self.name} has {foreign:,} entries that are translated into another language, and so are kept. "
+            message = msg(
+                "{name} has {count} entries that are translated into another language, and so are kept. "
                 "To translate them from the Japanese instead, add --from_keys.",
-                count=foreign,
+                name=self.name,
+                count=f"{foreign:,}",
             )
+            on_page = msg(
+                "{name} has {count} entries that are translated into another language, and so are kept. "
+                "To translate them from the Japanese instead, add the line “translate keys” to the project's rules.",
+                name=self.name,
+                count=f"{foreign:,}",
+            )
+            source.warn("foreign_values", message.on_page(on_page), count=foreign)
 
     def _read(self, source: Source) -> None:
         raise NotImplementedError

@@ -8,6 +8,7 @@ from sakura.formats.account import Reason
 from sakura.formats.base import Source
 from sakura.formats.games.tables.base import Table
 from sakura.formats.games.template import Template, fill, has_slot
+from sakura.i18n import msg
 from sakura.utils.japanese import has_kana, translatable
 
 _CHARSET = re.compile(r"(Content-Type: *text/plain; *charset=)[\w-]+", re.IGNORECASE)
@@ -43,9 +44,13 @@ class Po(Table):
         try:
             catalogue = pofile(_CHARSET.sub(r"\1UTF-8", self._source_text, count=1).encode(), noheader=True)
         except ValueError as error:
-            raise FileError(f"{self.name} is not a valid PO file: {error}. Correct it there.") from None
+            raise FileError(
+                msg("{name} is not a valid PO file: {cause}. Correct it there.", name=self.name, cause=error)
+            ) from None
         if not catalogue.units:
-            raise FileError(f"{self.name} has no msgid, so it is not a PO file. Export it again.", reason="empty")
+            raise FileError(
+                msg("{name} has no msgid, so it is not a PO file. Export it again.", name=self.name), reason="empty"
+            )
         return catalogue
 
     def _render(self, translations: list[str | None], bilingual: bool, traditional: bool) -> dict[str, bytes]:

@@ -8,9 +8,10 @@ from sakura.errors import FileError
 from sakura.formats import jsontext
 from sakura.formats.account import Reason
 from sakura.formats.base import Source
-from sakura.formats.games.document import SpanDocument
+from sakura.formats.games.document import ADD_AS_GAME, SpanDocument
 from sakura.formats.games.literals import quoted
 from sakura.formats.games.tables.base import Table
+from sakura.i18n import Text, msg, sentences
 from sakura.utils.japanese import has_kana, translatable
 
 _ORIGINAL = re.compile(r'"original"\s*:')
@@ -21,11 +22,13 @@ _ENGINE_FILE = re.compile(r'"(?:tilesetId|gameTitle|battlerName|iconIndex|switch
 class _Json(Table, SpanDocument):
     suffixes = (".json",)
 
-    def _unknown_layout(self, fault: str) -> FileError:
-        advice = 'Export the text with MTool, or as a list of {"name": ..., "message": ...} objects.'
+    def _unknown_layout(self, fault: Text) -> FileError:
+        advice = msg('Export the text with MTool, or as a list of {{"name": ..., "message": ...}} objects.')
         if _ENGINE_FILE.search(self._source_text):
-            advice = "It looks like one of RPG Maker's own files: translate the game's whole folder instead."
-        return FileError(f"{self.name} is JSON, but {fault}. {advice}", reason="not_game_table")
+            advice = msg(
+                "It looks like one of RPG Maker's own files: translate the game's whole folder instead."
+            ).on_page(sentences(msg("It looks like one of RPG Maker's own files."), ADD_AS_GAME))
+        return FileError(sentences(fault, advice), reason="not_game_table")
 
 
 class MTool(_Json):
@@ -35,7 +38,7 @@ class MTool(_Json):
         text = jsontext.standard(source.text)
         data = jsontext.load(text, self.name)
         if not isinstance(data, dict) or any(isinstance(value, dict | list) for value in data.values()):
-            raise self._unknown_layout("not a flat table of text")
+            raise self._unknown_layout(msg("{name} is JSON, but not a flat table of text.", name=self.name))
         keyed_by_source = any(map(translatable, data))
         for number, value in enumerate(jsontext.values(text), 1):
             key, place, present = str(value.path[0]), f"entry {number}", value.text or ""
@@ -58,7 +61,9 @@ class _List(_Json):
         text = jsontext.standard(self._source_text)
         data = jsontext.load(text, self.name)
         if data and not any(isinstance(item, dict) and required in map(str.lower, item) for item in data):
-            raise self._unknown_layout(f'none of its entries has a "{required}"')
+            raise self._unknown_layout(
+                msg('{name} is JSON, but none of its entries has a "{field}".', name=self.name, field=required)
+            )
         for position, group in groupby(jsontext.values(text), lambda value: value.path[0]):
             yield f"entry {int(position) + 1}", [(_field(value), value) for value in group]
 

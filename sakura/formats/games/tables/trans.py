@@ -10,9 +10,10 @@ from sakura.formats.games import literals
 from sakura.formats.games.document import SpanDocument
 from sakura.formats.games.literals import Literal, fields, items, quoted, text_of
 from sakura.formats.games.tables.base import Table
+from sakura.i18n import msg
 
 # A row's context holds the address of each use of its text in the game.
-_HIDDEN = {
+_HIDDEN = {  # untranslated: Translator++'s own words
     Reason.FILE_NAME: r"filename|(?:face|character|battler|parallax|back\d|title\d)_?name$|/(?:bg[ms]|[sm]e)/name$",
     Reason.NOT_SHOWN: r"(?:events|Tilesets|MapInfos|Animations|Troops)/\d+/name$|/(?:switches|variables)/\d+$",
     Reason.COMMENT: r"/(?:Comment|DebugMessage)\b",
@@ -29,7 +30,10 @@ class Trans(Table, SpanDocument):
         project = fields(fields(literals.load(source.text, self.name)).get("project"))
         if not isinstance(project.get("files"), dict):
             raise FileError(
-                f"{self.name} is not a Translator++ project: it lists no files. Save it again from Translator++.",
+                msg(
+                    "{name} is not a Translator++ project: it lists no files. Save it again from Translator++.",
+                    name=self.name,
+                ),
                 reason="not_game_table",
             )
         self._original, self._target = (
@@ -52,13 +56,16 @@ class Trans(Table, SpanDocument):
             if self._source_of(row) in looked_up:
                 doubt = Reason.IDENTIFIER
             speaker = self._speaker(text_of(fields(parameters[0]).get("rowInfoText"))) if parameters else ""
-            self._read_row(row, f"{name}, row {number + 1}", speaker, set(map(text_of, tags)), doubt)
+            self._read_row(row, name, number + 1, speaker, set(map(text_of, tags)), doubt)
 
     def _source_of(self, row: object) -> str:
         cells = items(row)
         return text_of(cells[self._original]) if len(cells) > self._original else ""
 
-    def _read_row(self, row: list[Any], place: str, speaker: str, tags: set[str], doubt: Reason | None) -> None:
+    def _read_row(
+        self, row: list[Any], file: str, number: int, speaker: str, tags: set[str], doubt: Reason | None
+    ) -> None:
+        place = f"{file}, row {number}"
         original = self._source_of(row)
         # The rightmost filled column is the one that Translator++ exports.
         filled = [column for column, cell in enumerate(row) if column != self._original and text_of(cell)]
@@ -71,7 +78,14 @@ class Trans(Table, SpanDocument):
             template = self._entry(original, place, speaker, Reason.NO_TRANSLATE if tags & {"red", "blue"} else doubt)
         cell = row[min(column, len(row) - 1)]
         if not isinstance(cell, Literal):
-            raise FileError(f"{self.name}: {place} has a cell that is not text. Correct it in Translator++.")
+            raise FileError(
+                msg(
+                    "{name}: {file}, row {row} has a cell that is not text. Correct it in Translator++.",
+                    name=self.name,
+                    file=file,
+                    row=number,
+                )
+            )
         if column < len(row):
             self._replace(cell.start, cell.end, template, quoted)
         else:

@@ -14,13 +14,15 @@ from sakura.formats.games.tables.base import Table
 from sakura.formats.games.template import Template, fill, has_slot
 from sakura.formats.limits import MAX_TEXT_BYTES
 from sakura.formats.workbooks import opened_workbook
+from sakura.i18n import msg, sentences
 
 if TYPE_CHECKING:
     from openpyxl.worksheet.worksheet import Worksheet
 
-_SOURCE_HEADERS = ("original text", "原文")
-_TARGET_HEADERS = ("initial", "译文", "譯文", "translated text")
+_SOURCE_HEADERS = ("original text", "原文")  # untranslated: the tools' own headers
+_TARGET_HEADERS = ("initial", "译文", "譯文", "translated text")  # untranslated: the same
 _WOLF_HEADERS = ("code", "flag", "type", "info")
+# untranslated: the same
 _TRANSLATION_HEADERS = (*_TARGET_HEADERS, "machine translation", "better translation", "best translation")
 _WHITE = 9
 """WOLF's tool gives the sources that are safe to translate this fill, and the others a colour."""
@@ -46,8 +48,16 @@ class Workbook(Table):
         self.omissions += list(leftovers(self, texts))
         if not any(tables):
             raise FileError(
-                f"{self.name} is not a workbook of Translator++ or WOLF: no sheet has the headers "
-                '"Original Text" and "Initial", or 原文 and 译文. If it is a glossary, give it with --glossary.',
+                sentences(
+                    msg(
+                        "{name} is not a workbook of Translator++ or WOLF: no sheet has the headers "
+                        '"Original Text" and "Initial", or 原文 and 译文.',
+                        name=self.name,
+                    ),
+                    msg("If it is a glossary, give it with --glossary.").on_page(
+                        msg("If it is a glossary, import it under Glossaries.")
+                    ),
+                ),
                 reason="not_game_table",
             )
 
