@@ -4,6 +4,7 @@ A message is often made far from its reader: in a job's thread, in the engine's 
 The same one may go to the log in English and to a page in Chinese, so it cannot be translated where it is made.
 """
 
+import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, Self
 
@@ -12,6 +13,8 @@ from sakura.i18n import catalog
 Language = Literal["en", "zh"]
 
 _FULL_STOPS = ("。", "！", "？")
+_SENTENCE_END = re.compile(r"(?<=[.?]) ")
+_MOST_SENTENCES = 8
 _NESTED = ("cause", "fix")
 """The placeholders that hold another message. Any other may hold a user's text, which is never taken for ours."""
 
@@ -71,14 +74,39 @@ class _Joined(Text):
         return "".join(led + parts[-1:])
 
 
+class _FirstLine(Text):
+    whole: str
+
+    def _localize(self, audience: Audience) -> str:
+        return localize(self.whole, audience).partition("\n")[0]
+
+
 class _Recognized(Text):
     def _localize(self, audience: Audience) -> str:
         english = super()._localize(audience)
-        if audience.language == "en" or (found := catalog.match(english)) is None:
+        if audience.language == "en":
             return english
-        template, values = found
-        nested = {name: recognized(value) for name, value in values.items() if name in _NESTED}
-        return localize(msg(template, **values | nested), audience)
+        return localize(_known(english) or join("\n", map(_known_sentences, english.split("\n"))), audience)
+
+
+def _known(english: str) -> Text | None:
+    if (found := catalog.match(english)) is None:
+        return None
+    template, values = found
+    nested = {name: recognized(value) for name, value in values.items() if name in _NESTED}
+    return msg(template, **values | nested)
+
+
+def _known_sentences(line: str) -> Text:
+    """A line may be several messages. Each is the longest run of sentences that a catalog has."""
+    rest = _SENTENCE_END.split(line, maxsplit=_MOST_SENTENCES)
+    parts = []
+    while rest:
+        runs = ((count, _known(" ".join(rest[:count]))) for count in range(len(rest), 0, -1))
+        count, part = next(((count, text) for count, text in runs if text), (1, verbatim(rest[0])))
+        parts.append(part)
+        del rest[:count]
+    return join(" ", parts)
 
 
 def msg(template: str, /, **values: object) -> Text:
@@ -120,6 +148,14 @@ def sentences(*parts: Text | Literal[""] | None) -> Text:
 
 def listed(items: Iterable[object]) -> Text:
     return join(msg(", "), items)
+
+
+def first_line(value: object) -> Text:
+    """Of a message that goes on with a program's output."""
+    whole = recognized(value)
+    text = _FirstLine(whole.partition("\n")[0])
+    text.whole = whole
+    return text
 
 
 def localize(text: str, audience: Audience) -> str:

@@ -7,7 +7,19 @@ import pickle
 import pytest
 
 from sakura.errors import FileError, SetupError, TooLong
-from sakura.i18n import Audience, catalog, join, listed, localize, msg, plural, recognized, sentences, verbatim
+from sakura.i18n import (
+    Audience,
+    catalog,
+    first_line,
+    join,
+    listed,
+    localize,
+    msg,
+    plural,
+    recognized,
+    sentences,
+    verbatim,
+)
 
 CHINESE = Audience("zh")
 WORDS = {
@@ -58,6 +70,11 @@ def test_each_problem_of_a_set_up_is_localized(words):
     assert localize(SetupError(unreadable(), msg("Try again.")).message, CHINESE).splitlines()[1] == "请重试。"
 
 
+def test_a_first_line_is_still_a_message(words):
+    line = first_line(FileError(join("\n", [unreadable(), "the engine's output"])))
+    assert (line, localize(line, CHINESE)) == (unreadable(), "无法读取 a.txt：没有权限。")
+
+
 def test_lists_and_plurals(words):
     counts = listed(plural("{count} line", "{count} lines", n, count=f"{n:,}") for n in (1, 2000))
     assert (counts, localize(counts, CHINESE)) == ("1 line, 2,000 lines", "1 行、2,000 行")
@@ -70,6 +87,7 @@ def test_lists_and_plurals(words):
         ("a.txt cannot be read: it is empty.", "a.txt 是空的。"),
         ("a\nb cannot be read: a new cause.", "无法读取 a\nb：a new cause。"),
         ("Write {} in a.json instead.", "请在 a.json 中改写为 {}。"),
+        ("A new cause. Try again.\nTry again. Try again. Or not.", "A new cause. 请重试。\n请重试。请重试。Or not."),
         ("A wording that no catalog has.", "A wording that no catalog has."),
         ("He wrote three lines", "He wrote three lines"),
     ],
