@@ -44,9 +44,17 @@ class Po(Table):
         try:
             catalogue = pofile(_CHARSET.sub(r"\1UTF-8", self._source_text, count=1).encode(), noheader=True)
         except ValueError as error:
-            raise FileError(
-                msg("{name} is not a valid PO file: {cause}. Correct it there.", name=self.name, cause=error)
-            ) from None
+            found = re.search(r"line (\d+)", str(error))
+            message = (
+                msg(
+                    "{name} is not a valid PO file: line {line} is at fault. Correct it there.",
+                    name=self.name,
+                    line=found[1],
+                )
+                if found
+                else msg("{name} is not a valid PO file: {cause}. Correct it there.", name=self.name, cause=error)
+            )
+            raise FileError(message, line=int(found[1]) if found else None) from None
         if not catalogue.units:
             raise FileError(
                 msg("{name} has no msgid, so it is not a PO file. Export it again.", name=self.name), reason="empty"
