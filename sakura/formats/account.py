@@ -5,7 +5,10 @@ The codes are part of the HTTP API, and the page words each of them.
 
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
-from typing import Literal, NamedTuple, Self, TypedDict
+from typing import Any, Literal, NamedTuple, Self, TypedDict
+
+from sakura.i18n import Text, msg, recognized
+from sakura.utils.decoding import guessed
 
 Action = Literal["dropped", "kept"]
 
@@ -17,39 +20,39 @@ class Reason(StrEnum):
     """Why a piece of text is no segment. What is dropped goes when its sentence is translated; what is kept stays."""
 
     action: Action
-    label: str
+    label: Text
 
-    def __new__(cls, code: str, action: Action, label: str) -> Self:
+    def __new__(cls, code: str, action: Action, label: Text) -> Self:
         reason = str.__new__(cls, code)
         reason._value_, reason.action, reason.label = code, action, label
         return reason
 
-    RUBY = "ruby", "dropped", "readings (ruby)"
-    GUESSED_RUBY = "guessed_ruby", "dropped", "brackets guessed to hold a reading"
-    WORD_NOTE = "word_note", "dropped", "editors' notes on Japanese words"
-    SPACE_STYLE = "space_style", "dropped", "the styling of mere spaces"
+    RUBY = "ruby", "dropped", msg("readings (ruby)")
+    GUESSED_RUBY = "guessed_ruby", "dropped", msg("brackets guessed to hold a reading")
+    WORD_NOTE = "word_note", "dropped", msg("editors' notes on Japanese words")
+    SPACE_STYLE = "space_style", "dropped", msg("the styling of mere spaces")
 
-    GUESSED_WORDS = "guessed_words", "kept", "brackets guessed to be part of the sentence, and translated with it"
-    OTHER_RUBY = "other_ruby", "kept", "readings and notes in lines that need no translation"
-    CHINESE = "chinese", "kept", "text that is already Chinese"
-    TRANSLATED = "translated", "kept", "text that already has a translation"
-    COLOPHON = "colophon", "kept", "the legend and the colophon"
-    LAYOUT_NOTE = "layout_note", "kept", "editors' notes on layout and pictures"
-    COMMENT = "comment", "kept", "comments"
-    CODE = "code", "kept", "code, scripts and formulas"
-    MARKUP = "markup", "kept", "text inside tags, styles and control codes"
-    METADATA = "metadata", "kept", "headers, authors' names and other metadata"
-    PICTURE = "picture", "kept", "pictures and their descriptions"
-    NO_TRANSLATE = "no_translate", "kept", "text marked as not to be translated"
-    FILE_NAME = "file_name", "kept", "file names and addresses"
-    IDENTIFIER = "identifier", "kept", "keys and names that a program looks up"
-    COMPARED = "compared", "kept", "text that a game compares with other text"
-    PLUGIN = "plugin", "kept", "settings and commands of a game's plugins"
-    SPEAKER = "speaker", "kept", "speakers' names"
-    RULE = "rule", "kept", "text that one of your rules keeps"
-    PATTERN = "pattern", "kept", "regular expressions"
-    NOT_SHOWN = "not_shown", "kept", "text that is never shown"
-    OTHER_FIELD = "other_field", "kept", "fields that are not known to hold text"
+    GUESSED_WORDS = "guessed_words", "kept", msg("brackets guessed to be part of the sentence, and translated with it")
+    OTHER_RUBY = "other_ruby", "kept", msg("readings and notes in lines that need no translation")
+    CHINESE = "chinese", "kept", msg("text that is already Chinese")
+    TRANSLATED = "translated", "kept", msg("text that already has a translation")
+    COLOPHON = "colophon", "kept", msg("the legend and the colophon")
+    LAYOUT_NOTE = "layout_note", "kept", msg("editors' notes on layout and pictures")
+    COMMENT = "comment", "kept", msg("comments")
+    CODE = "code", "kept", msg("code, scripts and formulas")
+    MARKUP = "markup", "kept", msg("text inside tags, styles and control codes")
+    METADATA = "metadata", "kept", msg("headers, authors' names and other metadata")
+    PICTURE = "picture", "kept", msg("pictures and their descriptions")
+    NO_TRANSLATE = "no_translate", "kept", msg("text marked as not to be translated")
+    FILE_NAME = "file_name", "kept", msg("file names and addresses")
+    IDENTIFIER = "identifier", "kept", msg("keys and names that a program looks up")
+    COMPARED = "compared", "kept", msg("text that a game compares with other text")
+    PLUGIN = "plugin", "kept", msg("settings and commands of a game's plugins")
+    SPEAKER = "speaker", "kept", msg("speakers' names")
+    RULE = "rule", "kept", msg("text that one of your rules keeps")
+    PATTERN = "pattern", "kept", msg("regular expressions")
+    NOT_SHOWN = "not_shown", "kept", msg("text that is never shown")
+    OTHER_FIELD = "other_field", "kept", msg("fields that are not known to hold text")
 
 
 Noted = list[tuple[Reason, str]]
@@ -69,9 +72,16 @@ class Notice(NamedTuple):
 
     code: str
     message: str
-    """In English, with the file's name."""
+    """With the file's name. It is a `Text` until it is stored."""
     values: Mapping[str, str | int]
     """What the message names, for wording it in another language."""
+
+
+def stored_message(notice: Mapping[str, Any], name: str) -> Text:
+    """The message of a notice about the file `name`, which was stored as JSON and so has only its English."""
+    if notice["code"] == "guessed_encoding":  # Its fix is another on the page.
+        return guessed(name, notice["values"]["encoding"], "--encoding")
+    return recognized(notice["message"])
 
 
 class Example(TypedDict):
@@ -84,7 +94,7 @@ class Tally(TypedDict):
 
     action: Action
     reason: str
-    label: str
+    label: Text
     count: int
     places: list[Example]
     """The first few hundred."""

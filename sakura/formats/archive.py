@@ -11,6 +11,7 @@ from pathlib import PureWindowsPath
 
 from sakura.errors import FileError
 from sakura.formats.limits import MAX_MEMBERS, MAX_TEXT_BYTES, MAX_UNPACKED_BYTES, check_size
+from sakura.i18n import Text, msg
 
 _COMPRESSED_ALREADY = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".mp3", ".mp4", ".m4a", ".woff", ".woff2")
 
@@ -18,23 +19,33 @@ _COMPRESSED_ALREADY = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".mp3", ".mp4",
 class Archive:
     def __init__(self, data: bytes, name: str, max_unpacked: int = MAX_UNPACKED_BYTES) -> None:
         self.name = name
+        if not data:
+            raise FileError(msg("{name} is empty. Get the file again.", name=name), reason="empty")
         if not data.startswith(b"PK"):
-            cause = "is not a ZIP archive, as a file with this extension has to be" if data else "is empty"
             raise FileError(
-                f"{name} {cause}. Check that the extension is right, or get the file again.",
-                reason="wrong_format" if data else "empty",
+                msg(
+                    "{name} is not a ZIP archive, as a file with this extension has to be. "
+                    "Check that the extension is right, or get the file again.",
+                    name=name,
+                ),
+                reason="wrong_format",
             )
         # Counted from the bytes, since merely listing millions of members would take long.
         if data.count(b"PK\x01\x02") > MAX_MEMBERS:
             raise FileError(
-                f"{name} holds more than {MAX_MEMBERS:,} files, which is the limit. Split it.", reason="too_many_files"
+                msg(
+                    "{name} holds more than {limit} files, which is the limit. Split it.",
+                    name=name,
+                    limit=f"{MAX_MEMBERS:,}",
+                ),
+                reason="too_many_files",
             )
         with self._reading():
             try:
                 self._zip = zipfile.ZipFile(io.BytesIO(data), metadata_encoding="utf-8")
             except UnicodeDecodeError:
                 self._zip = zipfile.ZipFile(io.BytesIO(data), metadata_encoding="cp932")
-        check_size(name, sum(info.file_size for info in self._zip.infolist()), max_unpacked, "unpacks to")
+        check_size(name, sum(info.file_size for info in self._zip.infolist()), max_unpacked, "contents")
         self.members = {info.filename.replace("\\", "/"): info for info in self._zip.infolist()}
         for member, info in self.members.items():
             self._check(member, info)
@@ -42,14 +53,26 @@ class Archive:
 
     def _check(self, member: str, info: zipfile.ZipInfo) -> None:
         if info.flag_bits & 1:
-            raise FileError(f"{self.name} is encrypted with a password. Use a copy without one.", reason="password")
+            raise FileError(
+                msg("{name} is encrypted with a password. Use a copy without one.", name=self.name), reason="password"
+            )
         if not member or PureWindowsPath(member).anchor or ".." in member.split("/"):
             raise FileError(
-                f"{self.name} holds a path that leads outside it: {member!r}. Get a sound copy.", reason="damaged"
+                msg(
+                    "{name} holds a path that leads outside it: {member}. Get a sound copy.",
+                    name=self.name,
+                    member=repr(member),
+                ),
+                reason="damaged",
             )
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise FileError(
-                f"{self.name} compresses {member} by an unusual method. Pack it again with Deflate.", reason="damaged"
+                msg(
+                    "{name} compresses {member} by an unusual method. Pack it again with Deflate.",
+                    name=self.name,
+                    member=member,
+                ),
+                reason="damaged",
             )
 
     @contextmanager
@@ -57,9 +80,10 @@ class Archive:
         try:
             yield
         except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, NotImplementedError) as error:
-            raise FileError(
-                f"{self.name} is damaged or incomplete ({error}). Get the file again.", reason="damaged"
-            ) from error
+            message = msg(
+                "{name} is damaged or incomplete ({cause}). Get the file again.", name=self.name, cause=error
+            ).on_page(msg("{name} is damaged or incomplete. Get the file again.", name=self.name))
+            raise FileError(message, reason="damaged") from error
 
     def find(self, member: str) -> str | None:
         """The member's name as the archive spells it: books made on Windows or macOS are lax about that."""
@@ -73,11 +97,15 @@ class Archive:
         }
         self._spellings = {_loosely(member): member for member in self.members}
 
+    def name_of(self, member: str) -> Text:
+        """What a message calls it."""
+        return msg("{member} in {name}", member=member, name=self.name)
+
     def size(self, member: str) -> int:
         return self.members[member].file_size
 
     def read(self, member: str, limit: int = MAX_TEXT_BYTES) -> bytes:
-        check_size(f"{member} in {self.name}", self.size(member), limit)
+        check_size(self.name_of(member), self.size(member), limit)
         with self._reading(), self._zip.open(self.members[member]) as file:
             # With a size, no more is inflated than the archive declares.
             return file.read(self.size(member) + 1)

@@ -12,7 +12,8 @@ from sakura.errors import FileError
 from sakura.formats.account import Notice, Omission, Reason
 from sakura.formats.limits import MAX_TEXT_BYTES, check_size
 from sakura.formats.traditional import to_traditional
-from sakura.utils.decoding import UNICODE, decode, guess_encoding
+from sakura.i18n import Text, msg, sentences
+from sakura.utils.decoding import UNICODE, decode, encoding_fix, guess_encoding, guessed
 from sakura.utils.japanese import find_chinese, translatable
 
 log = logging.getLogger(__name__)
@@ -63,10 +64,10 @@ class Source:
         self.name, self.data = next(iter(files.items()))
         self.suffix = PurePosixPath(self.name).suffix.lower()
 
-    def warn(self, code: str, message: str, **values: str | int) -> None:
+    def warn(self, code: str, message: Text, **values: str | int) -> None:
         self.notices.append(Notice(code, message, values))
         if not self.quiet:
-            log.warning("%s", message)
+            log.warning(message)
 
     def find_chinese(self, texts: Sequence[str], tracks: Sequence[str] | None = None) -> list[bool]:
         """Which of its texts are to be kept for being Chinese already."""
@@ -77,16 +78,12 @@ class Source:
         check_size(self.name, len(self.data), MAX_TEXT_BYTES)
         encoding = self._encoding or guess_encoding(self.data, big5=self.translated)
         if not self._encoding and encoding not in UNICODE:
-            message = f"Reading {self.name} as {encoding}. If that is wrong, set {self._flag}."
-            self.warn("guessed_encoding", message, encoding=encoding)
+            self.warn("guessed_encoding", guessed(self.name, encoding, self._flag), encoding=encoding)
         text = decode(self.data, self.name, encoding, self._flag)
         if (position := text.find("\x00")) >= 0:
             line = text.count("\n", 0, position) + 1
-            raise FileError(
-                f"{self.name} holds binary data (a NUL on line {line}). Save it as UTF-8 text, or set {self._flag}.",
-                reason="binary",
-                line=line,
-            )
+            cause = msg("{name} holds binary data (a NUL on line {line}).", name=self.name, line=line)
+            raise FileError(sentences(cause, encoding_fix(self._flag)), reason="binary", line=line)
         return text
 
 
@@ -141,6 +138,7 @@ class Document(ABC):
         Each segment takes any string, or None to stay as it is. Control codes, and whatever matches a regular
         expression in `protect`, are not converted to Traditional Chinese.
         """
+        # untranslated: it reports a bug in the calling code
         if len(translations) != len(self.segments):
             raise ValueError(f"{self.name} has {len(self.segments)} segments, not {len(translations)}.")
         texts = [text and clean(text) for text in translations]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from sakura.errors import FileError
 from sakura.formats.limits import MAX_NESTING, too_deep
+from sakura.i18n import msg, recognized
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[{}\[\],:]|[^\s{}\[\],:"]+', re.DOTALL)
 _LAX = re.compile(
@@ -41,9 +42,14 @@ def load(text: str, name: str) -> Any:
     try:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}"
         raise FileError(
-            f"{name} is not valid JSON: {error.msg} ({where}). Correct it there.",
+            msg(
+                "{name} is not valid JSON: {cause} (line {line}, column {column}). Correct it there.",
+                name=name,
+                cause=recognized(error.msg),
+                line=error.lineno,
+                column=error.colno,
+            ),
             reason="invalid_json",
             line=error.lineno,
         ) from None

@@ -1,8 +1,11 @@
 """How large a user's file may be. Each limit is far above any real book or game script."""
 
 from pathlib import Path
+from typing import Literal
 
 from sakura.errors import FileError
+from sakura.i18n import msg, sentences
+from sakura.utils.decoding import unreadable
 
 _MB = 1 << 20
 
@@ -16,17 +19,26 @@ MAX_MEMBERS = 20_000
 MAX_NESTING = 200
 
 
-def check_size(name: str, size: int, limit: int, what: str = "is") -> None:
-    if size > limit:
-        raise FileError(
-            f"{name} {what} more than {limit // _MB} MB, which is the limit. Split it into smaller files.",
-            reason="too_large",
-        )
+def check_size(name: str, size: int, limit: int, of: Literal["file", "contents", "text"] = "file") -> None:
+    if size <= limit:
+        return
+    values = {"name": name, "limit": limit // _MB}
+    causes = {
+        "file": msg("{name} is more than {limit} MB, which is the limit.", **values),
+        "contents": msg("{name} unpacks to more than {limit} MB, which is the limit.", **values),
+        "text": msg("{name} has text of more than {limit} MB, which is the limit.", **values),
+    }
+    raise FileError(sentences(causes[of], msg("Split it into smaller files.")), reason="too_large")
 
 
 def too_deep(name: str) -> FileError:
     return FileError(
-        f"{name} is nested more than {MAX_NESTING} levels deep, which is the limit. Flatten it.", reason="too_deep"
+        msg(
+            "{name} is nested more than {limit} levels deep, which is the limit. Flatten it.",
+            name=name,
+            limit=MAX_NESTING,
+        ),
+        reason="too_deep",
     )
 
 
@@ -38,6 +50,6 @@ def read_file(path: Path, limit: int) -> bytes:
             # A pipe has no size to check beforehand.
             data = file.read() if path.is_file() else file.read(limit + 1)
     except OSError as error:
-        raise FileError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+        raise unreadable(path, error) from None
     check_size(str(path), len(data), limit)
     return data

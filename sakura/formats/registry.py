@@ -15,6 +15,7 @@ from sakura.formats.subtitles.lrc import Lrc
 from sakura.formats.subtitles.srt import Srt, Vtt
 from sakura.formats.text import PlainText
 from sakura.formats.workbooks import is_workbook
+from sakura.i18n import listed, msg, sentences
 
 # The first that claims a source reads it.
 FORMATS: list[type[Document]] = [*GAME_FORMATS, Epub, Markdown, Srt, Vtt, Ass, Lrc, PlainText]
@@ -22,11 +23,15 @@ FORMATS: list[type[Document]] = [*GAME_FORMATS, Epub, Markdown, Srt, Vtt, Ass, L
 SUFFIXES = tuple(sorted({suffix for document in FORMATS for suffix in document.suffixes}))
 
 _ADVICE = {
-    (".mobi", ".azw", ".azw3", ".kfx", ".fb2"): "Convert it to EPUB first, with Calibre for example.",
-    (".pdf", ".doc", ".docx", ".odt", ".rtf", ".htm", ".html"): "Save it as text or convert it to EPUB first.",
-    (".zip", ".rar", ".7z", ".gz", ".tar"): "Unpack it and translate the folder.",
-    (".ks", ".rpyc", ".rpa", ".xp3", ".exe", ".rvdata2", ".wolf"): "It is part of a game: translate the whole folder.",
-    (".mkv", ".mp4", ".sup", ".sub", ".idx"): "Extract its subtitles as SRT or ASS first.",
+    (".mobi", ".azw", ".azw3", ".kfx", ".fb2"): msg("Convert it to EPUB first, with Calibre for example."),
+    (".pdf", ".doc", ".docx", ".odt", ".rtf", ".htm", ".html"): msg("Save it as text or convert it to EPUB first."),
+    (".zip", ".rar", ".7z", ".gz", ".tar"): msg("Unpack it and translate the folder.").on_page(
+        msg("Unpack it, and add the files that are inside.")
+    ),
+    (".ks", ".rpyc", ".rpa", ".xp3", ".exe", ".rvdata2", ".wolf"): msg(
+        "It is part of a game: translate the whole folder."
+    ).on_page(msg("It is part of a game: drop the game's whole folder on the Library.")),
+    (".mkv", ".mp4", ".sup", ".sub", ".idx"): msg("Extract its subtitles as SRT or ASS first."),
 }
 
 
@@ -57,7 +62,7 @@ def open_document(
     if isinstance(files, Path):
         files = read_source(files)
     if not files:
-        raise FileError("There is no file to translate.", reason="empty")
+        raise FileError(msg("There is no file to translate."), reason="empty")
     source = Source(files, encoding, quiet=quiet, rules=rules, translated=translated)
     check_size(source.name, sum(map(len, files.values())), MAX_FILE_BYTES)
     for document in FORMATS:
@@ -65,7 +70,11 @@ def open_document(
             return _read(document, source)
     if len(files) > 1:
         raise FileError(
-            f"No format reads {source.name} and {len(files) - 1} more as one. Translate each by itself.",
+            msg(
+                "No format reads {name} and {count} more as one. Translate each by itself.",
+                name=source.name,
+                count=len(files) - 1,
+            ),
             reason="unsupported",
         )
     raise _unsupported(source.name)
@@ -80,7 +89,10 @@ def _read(reader: type[Document], source: Source) -> Document:
 
 def _unsupported(name: str) -> FileError:
     suffix = PurePath(name).suffix.lower()
-    advice = next((advice for suffixes, advice in _ADVICE.items() if suffix in suffixes), "")
-    cause = f"{suffix} files are not supported" if suffix else "it has no extension to tell its format by"
-    advice = advice or f"Supported: {', '.join(SUFFIXES)}."
-    return FileError(f"Cannot translate {name}: {cause}. {advice}", reason="unsupported")
+    if suffix:
+        cause = msg("Cannot translate {name}: {suffix} files are not supported.", name=name, suffix=suffix)
+    else:
+        cause = msg("Cannot translate {name}: it has no extension to tell its format by.", name=name)
+    supported = msg("Supported: {suffixes}.", suffixes=listed(SUFFIXES))
+    advice = next((advice for suffixes, advice in _ADVICE.items() if suffix in suffixes), supported)
+    return FileError(sentences(cause, advice), reason="unsupported")

@@ -13,6 +13,7 @@ from sakura.formats.glossary.table import COMMENT, Row, tidy
 from sakura.formats.glossary.workbook import read_sheets
 from sakura.formats.limits import MAX_GLOSSARY_BYTES, check_size
 from sakura.formats.workbooks import is_workbook
+from sakura.i18n import Text, msg, sentences
 from sakura.utils import patterns
 from sakura.utils.japanese import has_kana, is_chinese
 
@@ -26,11 +27,11 @@ _VERBS: dict[Verb, str] = {
     "after": "[译譯][后後]|(?<![a-z])(?:post|after)(?![a-z])",
 }
 _WHY = {
-    "source_condition": "its condition is about the sentence in the other language",
-    "scene": "it is only for dialogue or only for narration",
-    "bad_pattern": "its regular expression is not valid",
-    "no_replacement": "it lacks a text to find or a replacement",
-    "spaces": "it would make a code of each space, and those around a line are kept anyway",
+    "source_condition": msg("its condition is about the sentence in the other language"),
+    "scene": msg("it is only for dialogue or only for narration"),
+    "bad_pattern": msg("its regular expression is not valid"),
+    "no_replacement": msg("it lacks a text to find or a replacement"),
+    "spaces": msg("it would make a code of each space, and those around a line are kept anyway"),
 }
 
 _CONDITIONS: dict[str, Verb] = {
@@ -57,8 +58,8 @@ class Skipped(NamedTuple):
     place: str
     entry: str
     reason: str
-    why: str
-    """The reason, in English."""
+    why: Text
+    """The reason, in words."""
 
 
 class RuleList(NamedTuple):
@@ -121,11 +122,13 @@ def _verb_shown_by(rows: list[Row], name: str) -> Verb:
         return "before"
     if any(is_chinese(old) for old, _ in pairs) and not any(has_kana(old) for old, _ in pairs):
         return "after"
-    raise FileError(
-        f"Cannot tell whether {name} is to replace before translating, to replace after it, or to protect. "
-        "Say which, or put 译前, 译后 or 保护 in its name.",
-        reason="rule_verb",
+    cause = msg(
+        "Cannot tell whether {name} is to replace before translating, to replace after it, or to protect.", name=name
     )
+    fix = msg("Say which with --kind, or put 译前, 译后 or 保护 in its name.").on_page(
+        msg("Choose which under “It holds”.")
+    )
+    raise FileError(sentences(cause, fix), reason="rule_verb")
 
 
 def _galtransl_rows(text: str) -> list[Row]:
@@ -198,7 +201,11 @@ def _gacha_objects(items: object, name: str) -> Iterator[Row]:
     for number, item in enumerate(items if isinstance(items, list) else [items], 1):
         cells = [item.get(key) or "" for key in _GACHA_KEYS] if isinstance(item, dict) and "src" in item else [None]
         if not all(isinstance(cell, str | bool) for cell in cells):
-            message = f'{name} is not a list of rules at entry {number}. Write [{{"src": "…", "dst": "…"}}].'
+            message = msg(
+                '{name} is not a list of rules at entry {number}. Write [{{"src": "…", "dst": "…"}}].',
+                name=name,
+                number=number,
+            )
             raise FileError(message, reason="not_glossary")
         yield Row(f"entry {number}", [str(cell) for cell in cells])
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from sakura.errors import FileError, SakuraError
 from sakura.formats.archive import Archive
+from sakura.i18n import msg
 
 if TYPE_CHECKING:
     from openpyxl import Workbook
@@ -27,14 +28,16 @@ def opened_workbook(data: bytes, name: str, limit: int, **options: bool) -> Iter
 
     if data.startswith(_OLE_SIGNATURE):
         raise FileError(
-            f"{name} is an old Excel workbook or has a password. Save it as .xlsx, without one.", reason="old_workbook"
+            msg("{name} is an old Excel workbook or has a password. Save it as .xlsx, without one.", name=name),
+            reason="old_workbook",
         )
     archive = Archive(data, name, limit)
     archive.verify()
     # No spreadsheet program declares entities, and openpyxl would expand them.
     if any(b"<!DOCTYPE" in archive.read(member, limit).replace(b"\0", b"") for member in archive.members):
         raise FileError(
-            f"{name} declares XML entities, which a workbook never needs. Save it again as .xlsx.", reason="damaged"
+            msg("{name} declares XML entities, which a workbook never needs. Save it again as .xlsx.", name=name),
+            reason="damaged",
         )
     try:
         with warnings.catch_warnings():
@@ -45,5 +48,5 @@ def opened_workbook(data: bytes, name: str, limit: int, **options: bool) -> Iter
         raise
     except Exception as error:  # openpyxl has no error type of its own for a malformed workbook.
         raise FileError(
-            f"{name} is not a readable Excel workbook ({error}). Save it again as .xlsx.", reason="damaged"
+            msg("{name} is not a readable Excel workbook. Save it again as .xlsx.", name=name), reason="damaged"
         ) from error

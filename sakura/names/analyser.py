@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from sakura.errors import SetupError
+from sakura.i18n import msg
 
 HONORIFICS = (
     *("さん", "ちゃん", "くん", "さま", "どの", "せんぱい", "君", "様", "殿", "氏", "嬢", "卿", "姫"),
@@ -57,7 +58,8 @@ class Analyser:
         try:
             self._dictionary = Dictionary(dict=str(dictionary.absolute()))
         except SudachiError as error:
-            raise SetupError(f"The dictionary {dictionary} is damaged. Delete it, and it is fetched again.") from error
+            message = msg("The dictionary {path} is damaged. Delete it, and it is fetched again.", path=dictionary)
+            raise SetupError(message) from error
         self._tokenizer = self._dictionary.tokenizer(fields={"pos"})
         self._letters: dict[int, str] = {}
 

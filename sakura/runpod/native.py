@@ -11,6 +11,7 @@ from sakura.api.generation.replies import Prompt, Reply, Service
 from sakura.api.generation.schemas import ChatRequest, CompletionRequest
 from sakura.api.http.bodies import json_body
 from sakura.api.http.sse import Events, event_stream
+from sakura.i18n import listed, msg
 from sakura.runpod.batches import Batching
 
 PATH = "/runpod"
@@ -41,7 +42,7 @@ class NativeJob(BaseModel):
     @model_validator(mode="after")
     def _read_as_openai(self) -> Self:
         if (self.prompt is None) == (self.messages is None):
-            raise ValueError("it needs either `prompt` or `messages`")
+            raise ValueError(msg("it needs either `prompt` or `messages`"))
         fields = {"model": self.model, "stream": self.stream} | self._sampling()
         if self.messages is not None:
             self._request = ChatRequest.model_validate(fields | {"messages": self.messages})
@@ -56,12 +57,16 @@ class NativeJob(BaseModel):
     def _sampling(self) -> dict[str, Any]:
         flat = self.model_extra or {}
         if flat and self.sampling_params is not None:
-            raise ValueError(f"a job has no field {', '.join(flat)}. Sampling fields go in `sampling_params`")
+            raise ValueError(
+                msg("a job has no field {fields}. Sampling fields go in `sampling_params`", fields=listed(flat))
+            )
         fields = self.sampling_params or flat
         if misplaced := sorted(fields.keys() & type(self).model_fields.keys() - {"model"}):
-            raise ValueError(f"{', '.join(misplaced)} must be beside `sampling_params`, and not in it")
+            raise ValueError(msg("{fields} must be beside `sampling_params`, and not in it", fields=listed(misplaced)))
         if unshown := [name for name in _OPENAI_ONLY if fields.get(name) is not None and fields[name] is not False]:
-            raise ValueError(f"this job's output has no place for {', '.join(unshown)}. Use `openai_route`")
+            raise ValueError(
+                msg("this job's output has no place for {fields}. Use `openai_route`", fields=listed(unshown))
+            )
         if fields.keys() & _TOKEN_LIMITS:
             return fields
         return fields | {"max_tokens": _FLAT_MAX_TOKENS if flat else _MAX_TOKENS}

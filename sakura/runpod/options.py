@@ -6,6 +6,8 @@ from typing import Self
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from sakura.errors import SetupError
+from sakura.i18n import msg
+from sakura.i18n.validation import reason
 from sakura.runpod.batches import Batching
 
 MAX_JOBS = 4096
@@ -37,7 +39,15 @@ class WorkerOptions(BaseModel):
             return cls.model_validate({name: value for name in os.environ if (value := variable(name))})
         except ValidationError as error:
             raise SetupError(
-                *(f"{bad['loc'][0]} has a bad value {bad['input']!r}. {bad['msg']}." for bad in error.errors())
+                *(
+                    msg(
+                        "{name} has a bad value {value}. {cause}.",
+                        name=bad["loc"][0],
+                        value=repr(bad["input"]),
+                        cause=reason(bad),
+                    )
+                    for bad in error.errors()
+                )
             ) from None
 
     @property

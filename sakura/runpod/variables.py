@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sakura.errors import SetupError
+from sakura.i18n import Audience, Text, localize, msg
 from sakura.infers.registry import chosen_backend
 from sakura.infers.vllm import source
 from sakura.models.choice import choose
@@ -21,17 +22,35 @@ from sakura.utils.hardware import detect
 VOLUME = Path("/runpod-volume")
 """Where RunPod mounts a network volume."""
 
-_TEMPLATE = "The prompt format follows the model's version. Unset it, and set SAKURA_MODEL_VERSION if need be."
-_TOOLS = "Tool calls are not supported. Unset it."
+_TEMPLATE = msg("The prompt format follows the model's version. Unset it, and set SAKURA_MODEL_VERSION if need be.")
+_TOOLS = msg("Tool calls are not supported. Unset it.")
 _REFUSED = {
     "CUSTOM_CHAT_TEMPLATE": _TEMPLATE,
     "CHAT_TEMPLATE": _TEMPLATE,
     "ENABLE_AUTO_TOOL_CHOICE": _TOOLS,
     "TOOL_CALL_PARSER": _TOOLS,
 }
+_FLAG = re.compile(r"(?<![\w-])--\w+", re.ASCII)
 _OFF = ("", "0", "false", "none")
 _OTHER_SPLITS = {"pipeline_parallel_size", "-pp", "data_parallel_size", "-dp", "nnodes", "-n", "device_ids"}
 _HUB_CACHE_VARIABLES = ("HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE")
+
+
+class _Renamed(Text):
+    """A message in which some flags have other names, in whatever language it is shown."""
+
+    original: Text
+    names: dict[str, str]
+
+    @classmethod
+    def of(cls, original: Text, names: dict[str, str]) -> Text:
+        renamed = cls(_FLAG.sub(lambda flag: names.get(flag[0], flag[0]), original))
+        renamed.original, renamed.names = original, names
+        return renamed
+
+    def _localize(self, audience: Audience) -> str:
+        names = {flag: localize(name, audience) for flag, name in self.names.items()}
+        return _FLAG.sub(lambda flag: names.get(flag[0], flag[0]), localize(self.original, audience))
 
 
 class Variables:
@@ -59,9 +78,7 @@ class Variables:
         try:
             yield
         except SetupError as error:
-            flags = re.compile(r"(?<![\w-])--\w+")
-            problems = [flags.sub(lambda flag: origins.get(flag[0], flag[0]), problem) for problem in error.args]
-            raise SetupError(*problems) from error
+            raise SetupError(*(_Renamed.of(problem, origins) for problem in error.args)) from error
 
     def _find_model(self) -> None:
         """The older worker kept each model in a folder of its repository's name."""
@@ -78,7 +95,7 @@ class Variables:
         if backend != "vllm":
             return self._without_vllm(settings, backend)
         if settings.lora_modules and not settings.engine_args.get("enable_lora", True):
-            raise SetupError("LoRA adapters are listed, but --enable_lora is off. Turn it on, or leave it out.")
+            raise SetupError(msg("LoRA adapters are listed, but --enable_lora is off. Turn it on, or leave it out."))
         update: dict[str, Any] = {"vllm": True}
         splits = [value for key, value in settings.engine_args.items() if key in _OTHER_SPLITS and str(value) != "1"]
         if "tensor_parallel_size" not in settings.model_fields_set and not splits:
@@ -87,7 +104,7 @@ class Variables:
 
     def _without_vllm(self, settings: Settings, backend: str) -> Settings:
         problems = [
-            f"{given.origin} is for vLLM, but the backend is {backend}. Leave it out."
+            msg("{name} is for vLLM, but the backend is {backend}. Leave it out.", name=given.origin, backend=backend)
             for name, given in self._theirs.items()
             if name.startswith(ENGINE_ARG) and str(given.value).lower() not in _OFF
         ]
@@ -98,10 +115,12 @@ class Variables:
 
 def _refuse_unsupported() -> None:
     problems = [
-        f"{name} cannot be honoured. {fix}" for name, fix in _REFUSED.items() if variable(name).lower() not in _OFF
+        msg("{name} cannot be honoured. {fix}", name=name, fix=fix)
+        for name, fix in _REFUSED.items()
+        if variable(name).lower() not in _OFF
     ]
     if variable("OPENAI_RESPONSE_ROLE") not in ("", "assistant"):
-        problems.append("OPENAI_RESPONSE_ROLE cannot be honoured. A reply's role is always assistant. Unset it.")
+        problems.append(msg("OPENAI_RESPONSE_ROLE cannot be honoured. A reply's role is always assistant. Unset it."))
     if problems:
         raise SetupError(*problems)
 

@@ -11,6 +11,7 @@ import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from sakura.errors import SetupError
+from sakura.i18n import Text, join, msg, recognized
 from sakura.infers.vllm import source
 from sakura.runpod.options import variable
 from sakura.settings.sources import engine_key
@@ -73,7 +74,7 @@ def read_arguments(read_flags: FlagReader) -> list[Given]:
         *(_from_file(with_home(file), known) if file else ()),
         *_from_capitals(known),
         *(Given(name, value, alias) for alias, name in _ALIASES.items() if (value := variable(alias))),
-        *(Given(name, value, f"{flag_of(name)} in VLLM_EXTRA_ARGS") for name, value in extra.items()),
+        *(Given(name, value, _within(flag_of(name), "VLLM_EXTRA_ARGS")) for name, value in extra.items()),
     ]
     switches = _switches(package) if known and package else {}
     return [_plain(given, switches) for given in found]
@@ -84,6 +85,10 @@ def flag_of(name: str) -> str:
     return key if key.startswith("-") else f"--{key}"
 
 
+def _within(key: object, container: object) -> Text:
+    return msg("{member} in {name}", member=key, name=container)
+
+
 def _from_capitals(known: set[str]) -> Iterator[Given]:
     for name in sorted({*_SETTINGS, *_USUAL, *known} - {"hf_token", "tokenizer"}):  # The hub's client reads HF_TOKEN.
         if not (value := variable(origin := name.upper())):
@@ -91,9 +96,11 @@ def _from_capitals(known: set[str]) -> Iterator[Given]:
         if name in _SETTINGS:
             yield Given(name, value, origin)
         elif "_" not in name or name in _COMMON_WORDS:
-            log.warning("%s is not read, as it may be another program's. For vLLM, use VLLM_EXTRA_ARGS.", origin)
+            log.warning(
+                msg("{name} is not read, as it may be another program's. For vLLM, use VLLM_EXTRA_ARGS.", name=origin)
+            )
         elif known and name not in known:
-            log.warning("%s has no effect: this vLLM no longer has that argument.", origin)
+            log.warning(msg("{name} has no effect: this vLLM no longer has that argument.", name=origin))
         else:
             yield Given(ENGINE_ARG + name, value, origin)
 
@@ -102,13 +109,14 @@ def _from_file(path: Path, known: set[str]) -> Iterator[Given]:
     try:
         arguments = yaml.safe_load(read_text(path)) or {}
     except (yaml.YAMLError, ValueError) as error:
-        raise SetupError(f"VLLM_CONFIG_FILE, {path}, is not valid YAML: {' '.join(str(error).split())}") from None
+        cause = recognized(" ".join(str(error).split()))
+        raise SetupError(msg("VLLM_CONFIG_FILE, {path}, is not valid YAML: {cause}", path=path, cause=cause)) from None
     if not isinstance(arguments, dict):
-        raise SetupError(f"VLLM_CONFIG_FILE, {path}, must hold lines such as `max-model-len: 4096`.")
+        raise SetupError(msg("VLLM_CONFIG_FILE, {path}, must hold lines such as `max-model-len: 4096`.", path=path))
     for key, value in arguments.items():
-        name, origin = engine_key(str(key)), f"{key} in {path}"
+        name, origin = engine_key(str(key)), _within(key, path)
         if known and name not in known and name not in _SETTINGS_IN_FILE:
-            raise SetupError(f"{origin} is not an engine argument of this vLLM. Leave it out.")
+            raise SetupError(msg("{name} is not an engine argument of this vLLM. Leave it out.", name=origin))
         yield Given(_SETTINGS_IN_FILE.get(name, ENGINE_ARG + name), value, origin)
 
 
@@ -116,9 +124,9 @@ def _command_line(read_flags: FlagReader) -> dict[str, Any]:
     try:
         return read_flags(shlex.split(variable("VLLM_EXTRA_ARGS")))
     except ValueError as error:
-        raise SetupError(f"VLLM_EXTRA_ARGS is not a command line: {error}.") from None
+        raise SetupError(msg("VLLM_EXTRA_ARGS is not a command line: {cause}.", cause=error)) from None
     except SetupError as error:
-        raise SetupError(*(f"VLLM_EXTRA_ARGS: {problem}" for problem in error.args)) from None
+        raise SetupError(*(join(": ", ["VLLM_EXTRA_ARGS", problem]) for problem in error.args)) from None
 
 
 def _switches(package: Path) -> dict[str, bool]:
@@ -138,7 +146,10 @@ def _plain(given: Given, switches: dict[str, bool]) -> Given:
         try:
             value = TypeAdapter(bool).validate_python(value)
         except ValidationError:
-            raise SetupError(f"{given.origin} has a bad value {value!r}. It must be true or false.") from None
+            message = msg(
+                "{name} has a bad value {value}. It must be true or false.", name=given.origin, value=repr(value)
+            )
+            raise SetupError(message) from None
         if not value and switches[name]:
             value = None  # Some of these have no flag that turns them off.
     return given._replace(value=value)

@@ -12,6 +12,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from sakura.errors import EngineDown, SetupError
+from sakura.i18n import msg, recognized
 from sakura.infers.supervisor import State, Supervisor
 from sakura.runpod.answers import Answerer
 from sakura.runpod.options import variable
@@ -31,14 +32,18 @@ def check_platform() -> None:
     """Anywhere but on a queue endpoint, the SDK would report success without running a job, or open a server."""
     problems = []
     if find_spec("runpod") is None:
-        problems.append('`sakura runpod` needs the RunPod SDK. In a checkout, run `pip install ".[runpod]"`.')
+        problems.append(msg('`sakura runpod` needs the RunPod SDK. In a checkout, run `pip install ".[runpod]"`.'))
     if not variable("RUNPOD_WEBHOOK_GET_JOB"):
         problems.append(
-            "RUNPOD_WEBHOOK_GET_JOB is not set, so this is not a worker of a RunPod queue endpoint. "
-            "Use --test_input to try one job, or `sakura serve` for a server."
+            msg(
+                "RUNPOD_WEBHOOK_GET_JOB is not set, so this is not a worker of a RunPod queue endpoint. "
+                "Use --test_input to try one job, or `sakura serve` for a server."
+            )
         )
     if variable("RUNPOD_REALTIME_PORT") not in ("", "0"):
-        problems.append("RUNPOD_REALTIME_PORT asks for a server, and not a worker. Unset it, or use `sakura serve`.")
+        problems.append(
+            msg("RUNPOD_REALTIME_PORT asks for a server, and not a worker. Unset it, or use `sakura serve`.")
+        )
     if problems:
         raise SetupError(*problems)
 
@@ -72,7 +77,7 @@ class Worker:
         finally:
             self._heartbeat.kill()
         if self._failure:
-            raise EngineDown(self._failure)
+            raise EngineDown(recognized(self._failure))
 
     async def _handle(self, job: dict[str, Any]) -> AsyncIterator[Any]:
         """Each job has a thread, since the routes block."""

@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 from sakura.errors import FileError
+from sakura.i18n import Text, msg, recognized, sentences
 
 log = logging.getLogger(__name__)
 
@@ -29,24 +30,47 @@ def decode(data: bytes, name: str, encoding: str | None = None, flag: str | None
     if encoding is None:
         encoding = guess_encoding(data)
         if encoding not in UNICODE:
-            remedy = f"set {flag}" if flag else "save it as UTF-8"
-            log.warning("Reading %s as %s. If that is wrong, %s.", name, encoding, remedy)
+            log.warning(guessed(name, encoding, flag))
     try:
         text = data.decode(encoding)
         text.encode()  # UTF-7 can spell half a character, which nothing can store.
         return text.removeprefix("\ufeff")
     except UnicodeError as error:
-        where = f" (byte {error.start})" if isinstance(error, UnicodeDecodeError) else ""
-        other = f", or set {flag}" if flag else ""
-        raise FileError(f"{name} is not {encoding} text{where}. Save it as UTF-8{other}.", reason="encoding") from None
+        cause = msg("{name} is not {encoding} text.", name=name, encoding=encoding)
+        if isinstance(error, UnicodeDecodeError):
+            cause = msg("{name} is not {encoding} text (byte {byte}).", name=name, encoding=encoding, byte=error.start)
+        raise FileError(sentences(cause, encoding_fix(flag)), reason="encoding") from None
     except LookupError:
-        raise FileError(
-            f"{encoding} is not an encoding. Try utf-8, cp932, euc-jp or gb18030.", reason="encoding"
-        ) from None
+        message = msg("{encoding} is not an encoding. Try utf-8, cp932, euc-jp or gb18030.", encoding=encoding)
+        raise FileError(message, reason="encoding") from None
+
+
+def guessed(name: str, encoding: str, flag: str | None) -> Text:
+    """The warning that a file is read in an encoding that nobody chose."""
+    if not flag:
+        return msg("Reading {name} as {encoding}. If that is wrong, save it as UTF-8.", name=name, encoding=encoding)
+    values = {"name": name, "encoding": encoding}
+    return msg("Reading {name} as {encoding}. If that is wrong, set {flag}.", flag=flag, **values).on_page(
+        msg(
+            "Reading {name} as {encoding}. If it looks garbled, upload it again and choose its Text encoding.", **values
+        )
+    )
+
+
+def encoding_fix(flag: str | None) -> Text:
+    if not flag:
+        return msg("Save it as UTF-8.")
+    return msg("Save it as UTF-8, or set {flag}.", flag=flag).on_page(
+        msg("Save it as UTF-8, or choose its Text encoding and upload it again.")
+    )
+
+
+def unreadable(path: Path, error: OSError) -> FileError:
+    return FileError(msg("Cannot read {path}: {cause}. Check the path.", path=path, cause=recognized(error.strerror)))
 
 
 def read_text(path: Path) -> str:
     try:
         return decode(path.read_bytes(), str(path))
     except OSError as error:
-        raise FileError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+        raise unreadable(path, error) from None

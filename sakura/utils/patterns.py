@@ -9,6 +9,7 @@ from functools import lru_cache
 import regex
 
 from sakura.errors import BadRequest
+from sakura.i18n import msg, recognized
 
 _SECONDS = 2.0
 _CHARACTERS_A_SECOND = 100_000
@@ -23,8 +24,12 @@ class SlowPattern(BadRequest):
 
     def __init__(self, pattern: str, text: str) -> None:
         super().__init__(
-            f"The pattern /{pattern}/ takes too long on the text {text[:30]!r}. Remove that rule, or simplify it: "
-            "the usual cause is a repeat inside a repeat, as in (a+)+."
+            msg(
+                "The pattern /{pattern}/ takes too long on the text {text}. Remove that rule, or simplify it: "
+                "the usual cause is a repeat inside a repeat, as in (a+)+.",
+                pattern=pattern,
+                text=repr(text[:30]),
+            )
         )
         self.pattern = pattern
 
@@ -32,12 +37,12 @@ class SlowPattern(BadRequest):
 def check(pattern: str, template: str = "") -> None:
     """Raise `ValueError` for a faulty pattern, or a template that names a group which it lacks."""
     if math.prod(map(int, _COUNT.findall(pattern))) > _MOST_REPEATS:  # The library writes each repeat out.
-        raise ValueError("the pattern's repeat counts are too large")
+        raise ValueError(msg("the pattern's repeat counts are too large"))
     try:
         _compiled(pattern)
         _compiled(f"|{pattern}").sub(template, "", count=1)
     except (regex.error, IndexError, OverflowError, RecursionError) as error:
-        raise ValueError(str(error)) from None
+        raise ValueError(recognized(error)) from None
 
 
 def search(pattern: str, text: str) -> regex.Match[str] | None:

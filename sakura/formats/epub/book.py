@@ -18,6 +18,7 @@ from sakura.formats.epub.writing import write_run
 from sakura.formats.inline import Inline
 from sakura.formats.limits import MAX_TEXT_BYTES
 from sakura.formats.ruby import Ruby
+from sakura.i18n import msg
 from sakura.utils.japanese import translatable
 
 _TAG = re.compile(r"<[^<>]*>")
@@ -57,7 +58,8 @@ class Epub(Document):
         super().__init__(source)
         self._package = package = Package(source.data, source.name)
         if count := package.missing_chapters:
-            source.warn("missing_chapters", f"{self.name} lists {count} chapters that are not in it.", count=count)
+            message = msg("{name} lists {count} chapters that are not in it.", name=self.name, count=count)
+            source.warn("missing_chapters", message, count=count)
         self._members = [package.path, *package.pages, *package.contents]
         self._sheets = [package.archive.read(member).decode(errors="replace") for member in package.styles]
         self._ruby = Ruby(self._bare_text)
@@ -71,7 +73,12 @@ class Epub(Document):
         self._omit_other_files()
         if count := len(package.repaired):
             page = posixpath.basename(next(iter(package.repaired)))
-            message = f"{self.name} has faulty files ({count}, first {page}). They are repaired, so check their layout."
+            message = msg(
+                "{name} has faulty files ({count}, first {page}). They are repaired, so check their layout.",
+                name=self.name,
+                count=count,
+                page=page,
+            )
             source.warn("repaired_pages", message, count=count, page=page)
 
         # A heading, its page's title and its entries in the contents are one segment, so they cannot differ.

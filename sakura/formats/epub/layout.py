@@ -93,5 +93,5 @@ def prefer_horizontal_design(root: Element) -> None:
     )
     if vertical and horizontal:
         for link in vertical:
-            link.set("rel", "alternate stylesheet")
+            link.set("rel", "alternate stylesheet")  # untranslated: HTML
         horizontal[0].set("rel", "stylesheet")

@@ -10,12 +10,15 @@ from sakura.formats.archive import Archive
 from sakura.formats.epub import xml
 from sakura.formats.epub.identity import ADOBE, IDPF
 from sakura.formats.limits import MAX_TEXT_BYTES, check_size
+from sakura.i18n import msg
 
 _CONTAINER = "META-INF/container.xml"
-_NEW_CONTAINER = """<?xml version="1.0" encoding="utf-8"?>
+_NEW_CONTAINER = (  # untranslated: XML
+    """<?xml version="1.0" encoding="utf-8"?>
 <container version="1.0" xmlns="urn:oasis:names:tc:opendocument:xmlns:container"><rootfiles>
 <rootfile full-path="{}" media-type="application/oebps-package+xml"/></rootfiles></container>
 """
+)
 _PAGE, _CONTENTS, _STYLE = "application/xhtml+xml", "application/x-dtbncx+xml", "text/css"
 _TYPES = {".xhtml": _PAGE, ".html": _PAGE, ".htm": _PAGE, ".ncx": _CONTENTS, ".css": _STYLE}
 _PAGE_TYPES = (_PAGE, "text/html", "text/x-oeb1-document")
@@ -38,7 +41,8 @@ class Package:
         members = {key: self._resolve(item.get("href", "")) for key, item in items.items()}
         spine = [members.get(reference.get("idref")) for reference in root.iter("{*}itemref")]
         if not any(spine):
-            raise FileError(f"{name} is damaged: none of its chapters is in it. Get the file again.", reason="damaged")
+            message = msg("{name} is damaged: none of its chapters is in it. Get the file again.", name=name)
+            raise FileError(message, reason="damaged")
         self.missing_chapters = spine.count(None)
         chapters = dict.fromkeys(filter(None, spine))
         self._types = {
@@ -53,12 +57,12 @@ class Package:
         self.scrambled_fonts = self._scrambled_fonts()
 
         size = sum(map(self.archive.size, (*self.pages, *self.contents, *self.styles)))
-        check_size(name, size, MAX_TEXT_BYTES, "has text of")
+        check_size(name, size, MAX_TEXT_BYTES, "text")
         self.archive.verify()
 
     def parse(self, member: str) -> xml.Element:
         page = self._types.get(member) == _PAGE and member != self.path
-        root, repaired = xml.parse(self.archive.read(member), f"{member} in {self._name}", page)
+        root, repaired = xml.parse(self.archive.read(member), self.archive.name_of(member), page)
         if repaired:
             self.repaired[member] = None
         return root
@@ -90,7 +94,9 @@ class Package:
             if (algorithm := method.get("Algorithm")) in (IDPF, ADOBE):
                 fonts |= {member: algorithm} if member else {}
             elif reference is None or self._types.get(member or "") == _PAGE:
-                message = f"{self._name} is encrypted with DRM, so its text cannot be read. Use a DRM-free copy."
+                message = msg(
+                    "{name} is encrypted with DRM, so its text cannot be read. Use a DRM-free copy.", name=self._name
+                )
                 raise FileError(message, reason="drm")
         return fonts
 
@@ -111,9 +117,15 @@ class Package:
                 self.repaired[_CONTAINER] = None
                 return member
         if container:
-            message = f"{self._name} is damaged: its package document (.opf) is missing. Get the file again."
+            message = msg(
+                "{name} is damaged: its package document (.opf) is missing. Get the file again.", name=self._name
+            )
             raise FileError(message, reason="damaged")
-        message = f"{self._name} is not an EPUB: it has no {_CONTAINER}. Check that its extension is right."
+        message = msg(
+            "{name} is not an EPUB: it has no {member}. Check that its extension is right.",
+            name=self._name,
+            member=_CONTAINER,
+        )
         raise FileError(message, reason="not_epub")
 
     def _resolve(self, href: str) -> str | None:

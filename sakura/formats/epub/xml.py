@@ -11,6 +11,7 @@ from lxml import etree
 from sakura.errors import FileError
 from sakura.formats.epub.repair import VOID, repair
 from sakura.formats.limits import MAX_NESTING, too_deep
+from sakura.i18n import msg, recognized, sentences
 from sakura.utils.decoding import guess_encoding
 
 Element = etree._Element
@@ -48,9 +49,12 @@ def _parse_strictly(text: str, name: str) -> Element:
     try:
         root = etree.fromstring(text.encode(errors="replace"), parser)
     except etree.XMLSyntaxError as error:
-        if "Excessive depth" in error.msg:
+        if "Excessive depth" in error.msg:  # untranslated: lxml's words
             raise too_deep(name) from None
-        message = f"{name} is not well-formed XML: {error.msg}. Repair the book in Sigil or Calibre."
+        cause = msg("{name} is not well-formed XML: {cause}.", name=name, cause=recognized(error.msg)).on_page(
+            msg("{name} is not well-formed XML (line {line}).", name=name, line=error.lineno)
+        )
+        message = sentences(cause, msg("Repair the book in Sigil or Calibre."))
         raise FileError(message, reason="damaged") from None
     if root.xpath(_TOO_DEEP):
         raise too_deep(name)
@@ -71,7 +75,11 @@ def _decode(data: bytes, name: str) -> tuple[str, bool]:
     texts = (data.decode(encoding, "replace").removeprefix("\ufeff") for encoding in ("utf-8", guess_encoding(data)))
     text = min(texts, key=lambda text: text.count("\ufffd"))
     if not text.lstrip().startswith("<") or text.count("\ufffd") > _DAMAGE * len(text):
-        message = f"{name} is not {stated} text. The book is encrypted or damaged; use a sound copy without DRM."
+        message = msg(
+            "{name} is not {encoding} text. The book is encrypted or damaged; use a sound copy without DRM.",
+            name=name,
+            encoding=stated,
+        )
         raise FileError(message, reason="drm")
     return text, True
 

@@ -17,6 +17,8 @@ from sakura.errors import FileError
 from sakura.formats.archive import Archive
 from sakura.formats.exchange.rows import Review
 from sakura.formats.limits import MAX_FILE_BYTES, check_size
+from sakura.i18n import Text, join, msg
+from sakura.i18n.validation import reason
 
 VERSION = 1
 
@@ -160,7 +162,7 @@ class BundleWriter:
         """One that could not be imported is refused now, while its maker can still do something about it."""
         self._zip.writestr(_MANIFEST, manifest.model_dump_json(indent=1))
         self._zip.close()
-        data, name = self._packed.getvalue(), f"The bundle of {manifest.name}"
+        data, name = self._packed.getvalue(), msg("The bundle of {name}", name=manifest.name)
         check_size(name, len(data), MAX_FILE_BYTES)
         Archive(data, name)
         return data
@@ -188,32 +190,41 @@ class Bundle:
     def check_paths(self, names: Iterable[str]) -> None:
         for name in names:
             if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:
-                raise self.damaged(f"the path {name!r} leads outside its folder")
+                raise self.damaged(msg("the path {path} leads outside its folder", path=repr(name)))
 
     def record(self, model: type[_M], member: str) -> _M:
         try:
             return model.model_validate_json(self._read(member))
         except ValidationError as error:
             fault = error.errors()[0]
-            raise self.damaged(f"{member}, {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
+            where = f"{member}, {'.'.join(map(str, fault['loc']))}"
+            raise self.damaged(join(": ", [where, reason(fault)])) from None
 
-    def damaged(self, cause: str) -> FileError:
-        return FileError(f"{self.name} is damaged ({cause}). Have it exported again.", reason="damaged")
+    def damaged(self, cause: Text) -> FileError:
+        message = msg("{name} is damaged ({cause}). Have it exported again.", name=self.name, cause=cause)
+        return FileError(message, reason="damaged")
 
     def _read(self, member: str) -> bytes:
         if member not in self._archive.members:
-            raise self.damaged(f"it lacks {member}")
+            raise self.damaged(msg("it lacks {member}", member=member))
         return self._archive.read(member, MAX_FILE_BYTES)
 
     def _check_version(self) -> None:
         header = self.record(_Header, _MANIFEST) if _MANIFEST in self._archive.members else _Header()
         if header.kind != _KIND:
-            message = f"{self.name} is a ZIP archive, but not one that `sakura export` made. Check its extension."
+            message = msg(
+                "{name} is a ZIP archive, but not a project that Sakura exported. Check its extension.", name=self.name
+            )
             raise FileError(message, reason="wrong_format")
         if header.version > VERSION:
             raise FileError(
-                f"{self.name} is a bundle of version {header.version}, and this release reads up to {VERSION}. "
-                "Upgrade sakura-server to import it.",
+                msg(
+                    "{name} is a bundle of version {version}, and this release reads up to {latest}. "
+                    "Upgrade sakura-server to import it.",
+                    name=self.name,
+                    version=header.version,
+                    latest=VERSION,
+                ),
                 reason="newer_bundle",
             )
 

@@ -16,6 +16,7 @@ from sakura import __version__
 from sakura.errors import FileError
 from sakura.formats.base import Source
 from sakura.formats.exchange.rows import Incoming, Outgoing, Review, Stamp, comparable, writable
+from sakura.i18n import msg
 
 _Element = etree._Element
 
@@ -97,10 +98,17 @@ def read_tmx(source: Source) -> list[Incoming]:
             review: Review = "done" if "done" in marks else "needed" if "needed" in marks else None
             rows.append(Incoming(f"unit {number}", *_texts(sides["ja"], sides["zh"]), review, stamp))
     if units and not rows:
-        raise FileError(f"{source.name} has no unit in both Japanese and Chinese.", reason="other_languages")
+        message = msg(
+            "{name} has no unit in both Japanese and Chinese. Export it again with those languages.", name=source.name
+        )
+        raise FileError(message, reason="other_languages")
     if len(rows) < len(units):
         count = len(units) - len(rows)
-        message = f"{source.name}: {count:,} units are not in both Japanese and Chinese, and were left out."
+        message = msg(
+            "{name}: {count} units are not in both Japanese and Chinese, and were left out.",
+            name=source.name,
+            count=f"{count:,}",
+        )
         source.warn("other_languages", message, count=count)
     return rows
 
@@ -108,15 +116,22 @@ def read_tmx(source: Source) -> list[Incoming]:
 @contextmanager
 def _parsing(source: Source, form: str) -> Iterator[None]:
     if b"<!ENTITY" in source.data.replace(b"\0", b""):
-        raise FileError(f"{source.name} declares XML entities, which {form} never needs.", reason="damaged")
+        message = msg(
+            "{name} declares XML entities, which {form} never needs. Export it again.", name=source.name, form=form
+        )
+        raise FileError(message, reason="damaged")
     try:
         yield
     except etree.XMLSyntaxError as error:
-        message = f"{source.name} is not well-formed XML ({error.msg}). Export it again."
+        message = msg(
+            "{name} is not well-formed XML (line {line}). Export it again.", name=source.name, line=error.lineno
+        )
         raise FileError(message, reason="damaged", line=error.lineno) from error
     except (ValueError, LookupError, AssertionError, StopIteration, AttributeError) as error:
         # The toolkit has no error type of its own for a file of another kind.
-        message = f"{source.name} is not {form}. Check its extension, or export it again as {form}."
+        message = msg(
+            "{name} is not {form}. Check its extension, or export it again as {form}.", name=source.name, form=form
+        )
         raise FileError(message, reason="wrong_format") from error
 
 

@@ -15,6 +15,7 @@ from sakura.formats.exchange.rows import Incoming
 from sakura.formats.games.document import GameDocument
 from sakura.formats.games.tables.base import Table
 from sakura.formats.registry import open_document
+from sakura.i18n import msg
 from sakura.utils.japanese import has_kana, is_chinese, translatable
 
 _NUMBERED_CODE = re.compile(r"</?[0-9]+/?>")
@@ -86,8 +87,12 @@ def pair_up(segments: Sequence[Segment], translation: Document, name: str) -> Pa
         fewer = min(len(segments), len(texts))
         if fewer >= _ENOUGH_TO_JUDGE and sum(pair.sure for pair in pairs) < _RELATED * fewer:
             raise FileError(
-                f"{translation.name} does not look like a translation of {name}: few of their paragraphs agree. "
-                "Check that both are the same volume.",
+                msg(
+                    "{translation} does not look like a translation of {name}: few of their paragraphs agree. "
+                    "Check that both are the same volume.",
+                    translation=translation.name,
+                    name=name,
+                ),
                 reason="unrelated",
             )
     used = {index for pair in pairs for index in pair.targets}

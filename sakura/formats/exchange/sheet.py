@@ -13,7 +13,9 @@ from sakura.formats.exchange.rows import Incoming, Outgoing, Review, Stamp, comp
 from sakura.formats.glossary.delimited import FORMULA
 from sakura.formats.glossary.headings import role
 from sakura.formats.limits import MAX_TEXT_BYTES, MAX_UNPACKED_BYTES
+from sakura.formats.places import worded
 from sakura.formats.workbooks import opened_workbook
+from sakura.i18n import msg
 
 # Each column's heading, in both of the page's languages, and its width.
 _COLUMNS = {
@@ -29,7 +31,7 @@ _COLUMNS = {
 _HEADINGS = {
     spelling.casefold(): column for column, (heading, _) in _COLUMNS.items() for spelling in (heading, *heading.split())
 }
-_REVIEW_LABELS: dict[Review, str] = {"done": "已校对 Reviewed", "needed": "待复核 To review"}
+_REVIEW_LABELS: dict[Review, str] = {"done": "已校对 Reviewed", "needed": "待复核 To review"}  # untranslated: both
 _NOT_REVIEWED = ("", "no", "n", "false", "0", "否", "未", "未校对", "-", "×", "✗")
 _REVIEWED = ("已校对", "已校對", "reviewed", "yes", "y", "ok", "true", "1", "是", "已", "√", "✓", "✔", "○", "x")
 _TO_REVIEW = ("待复核", "待複核", "to", "?")
@@ -61,7 +63,8 @@ def write_csv(rows: Sequence[Outgoing]) -> bytes:
     )
     data = text.getvalue().encode("utf-8-sig")  # Without the mark, Excel assumes the system's code page.
     if len(data) > MAX_TEXT_BYTES:
-        raise FileError("The CSV would be too large to import again. Export it as .xlsx.", reason="too_much_for_csv")
+        message = msg("The CSV would be too large to import again. Export it as .xlsx.")
+        raise FileError(message, reason="too_much_for_csv")
     return data
 
 
@@ -112,12 +115,17 @@ def _cells(rows: Iterable[Outgoing]) -> Iterator[list[str]]:
 
 
 def _check_fit(rows: Sequence[Outgoing]) -> None:
-    advice = "Export it as .xlf instead."
     if len(rows) >= _EXCEL_ROWS:
-        raise FileError(f"The project has more lines than a sheet has rows. {advice}", reason="too_much_for_excel")
+        message = msg("The project has more lines than a sheet has rows. Export it as .xlf instead.")
+        raise FileError(message, reason="too_much_for_excel")
     for row in rows:
         if max(sum(map(len, row.source)), sum(map(len, row.translation))) > _LONGEST_CELL:
-            raise FileError(f"{row.file}, {row.place}, is too long for a cell. {advice}", reason="too_much_for_excel")
+            message = msg(
+                "{name}, {place}, is too long for a cell. Export it as .xlf instead.",
+                name=row.file,
+                place=worded(row.place),
+            )
+            raise FileError(message, reason="too_much_for_excel")
 
 
 def _workbook_tables(source: Source) -> list[_Table]:
@@ -146,7 +154,11 @@ def _text_tables(source: Source) -> list[_Table]:
                 return [("row", [[_unguarded(cell) for cell in cells] for cells in (*rows, *reader)])]
         except csv.Error as error:
             raise FileError(
-                f"{source.name} has a stray quotation mark before line {reader.line_num}. Close or remove it.",
+                msg(
+                    "{name} has a stray quotation mark before line {line}. Close or remove it.",
+                    name=source.name,
+                    line=reader.line_num,
+                ),
                 reason="stray_quote",
                 line=reader.line_num,
             ) from error
@@ -190,6 +202,11 @@ def _review(cell: str, where: str, source: Source) -> Review:
     if word in _REVIEWED:
         return "done"
     if word not in (*_NOT_REVIEWED, *_TO_REVIEW):
-        message = f"{source.name}, {where}: {cell!r} is no review state, so the line is marked for review."
+        message = msg(
+            "{name}, {place}: {text} is no review state, so the line is marked for review.",
+            name=source.name,
+            place=worded(where),
+            text=repr(cell),
+        )
         source.warn("unknown_review", message, place=where, text=cell)
     return None if word in _NOT_REVIEWED else "needed"

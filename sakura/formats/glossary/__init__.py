@@ -11,9 +11,11 @@ from sakura.formats.glossary.objects import looks_like_json, read_objects
 from sakura.formats.glossary.table import Entry, Warn, merge_cells, merge_columns, read_table
 from sakura.formats.glossary.workbook import read_workbook
 from sakura.formats.limits import MAX_GLOSSARY_BYTES, check_size, read_file
+from sakura.formats.places import worded
 from sakura.formats.workbooks import is_workbook
+from sakura.i18n import Text, listed, msg, sentences
 from sakura.types import Term
-from sakura.utils.decoding import UNICODE, guess_encoding
+from sakura.utils.decoding import UNICODE, guess_encoding, guessed
 
 __all__ = ["GLOSSARY_SUFFIXES", "parse_glossary", "read_glossary", "write_glossary"]
 
@@ -62,15 +64,28 @@ def parse_glossary(
         _merged(each, targets.get(source, "")) for source, each in repeats.items() if keep_empty or source in targets
     ]
     if not terms:
-        warn(f"{name} holds no term with a translation.")
+        warn(msg("{name} holds no term with a translation.", name=name))
     if patterns:
-        warn(f"{name}: skipping regular expressions ({_some(patterns)}). Put them in --rules.")
+        cause = msg("{name}: skipping regular expressions ({places}).", name=name, places=_some(patterns))
+        warn(sentences(cause, msg("Put them in --rules.").on_page(msg("Put them in the project's Rules."))))
     if failed:
-        warn(f"{name} has a formula's error in place of a translation ({_some(failed)}). Correct it there.")
+        warn(
+            msg(
+                "{name} has a formula's error in place of a translation ({places}). Correct it there.",
+                name=name,
+                places=_some(failed),
+            )
+        )
     if conflicts:
-        warn(f"{name} gives a term a second translation ({_some(conflicts)}). The later one is used.")
+        warn(
+            msg(
+                "{name} gives a term a second translation ({places}). The later one is used.",
+                name=name,
+                places=_some(conflicts),
+            )
+        )
     if unnamed:
-        warn(f"{name}: skipping translations with no term ({_some(unnamed)}).")
+        warn(msg("{name}: skipping translations with no term ({places}).", name=name, places=_some(unnamed)))
     return terms
 
 
@@ -100,12 +115,15 @@ def _encoding(data: bytes, name: str, flag: str, warn: Warn) -> str:
     encoding = guess_encoding(data, big5=not fits_gb2312)
     # GBK and EUC-JP have their kana in the same place, and a list of names holds little else.
     if encoding.startswith("euc") and fits_gb2312 and sum(byte > 0x7F for byte in sample) < _TELLING_BYTES:
-        message = f"{name} could be GBK or EUC-JP. Save it as UTF-8, or set {flag} gbk or {flag} euc-jp."
-        raise FileError(message, reason="ambiguous_encoding")
+        fix = msg("Save it as UTF-8, or set {flag} gbk or {flag} euc-jp.", flag=flag).on_page(
+            msg("Choose its Text encoding. A file that was saved on a Chinese Windows is GBK.")
+        )
+        raise FileError(sentences(msg("{name} could be GBK or EUC-JP.", name=name), fix), reason="ambiguous_encoding")
     if encoding not in UNICODE:
-        warn(f"Reading {name} as {encoding}. If that is wrong, set {flag}.")
+        warn(guessed(name, encoding, flag))
     return encoding
 
 
-def _some(places: list[str]) -> str:
-    return ", ".join(places[:5]) + (f" and {len(places) - 5} more" if len(places) > 5 else "")
+def _some(places: list[str]) -> Text:
+    shown = listed(map(worded, places[:5]))
+    return msg("{places} and {count} more", places=shown, count=len(places) - 5) if len(places) > 5 else shown

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from sakura.errors import FileError
 from sakura.formats.base import Line, lines
 from sakura.formats.glossary.table import COMMENT, Row, find_header, holds_terms
+from sakura.i18n import msg
 
 FORMULA = re.compile(r"'*[=+\-@＝＋－＠]")
 """How a cell starts that a spreadsheet would run. One more apostrophe before it keeps it text."""
@@ -105,7 +106,9 @@ def _quoted_rows(numbered: list[Line], separator: str, name: str, is_comment: Ca
             try:
                 yield Row(line.place, next(csv.reader(record, delimiter=separator, skipinitialspace=True, strict=True)))
             except (csv.Error, ValueError) as error:
-                message = f"{name} has a stray quotation mark on {line.place}. Close or remove it."
+                message = msg(
+                    "{name} has a stray quotation mark on line {line}. Close or remove it.", name=name, line=line.number
+                )
                 raise FileError(message, reason="stray_quote", line=line.number) from error
 
 

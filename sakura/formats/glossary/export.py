@@ -10,6 +10,7 @@ from sakura.errors import FileError
 from sakura.formats.glossary.delimited import ARROW, FORMULA
 from sakura.formats.glossary.objects import looks_like_json
 from sakura.formats.glossary.table import COMMENT, tidy
+from sakura.i18n import listed, msg
 from sakura.types import Term
 
 GLOSSARY_SUFFIXES = (".csv", ".json", ".tsv", ".txt", ".xlsx")
@@ -57,7 +58,11 @@ def write_glossary(terms: Iterable[Term], name: str, extra: Mapping[str, Sequenc
             return _delimited([[*header], *rows], "\t")
         case ".xlsx":
             return _workbook([[*header], *rows])
-    message = f"Cannot tell a glossary format from {name}. End the name in {', '.join(GLOSSARY_SUFFIXES)}."
+    message = msg(
+        "Cannot tell a glossary format from {name}. End the name in {suffixes}.",
+        name=name,
+        suffixes=listed(GLOSSARY_SUFFIXES),
+    )
     raise FileError(message, reason="unsupported")
 
 
@@ -65,7 +70,9 @@ def _further_columns(terms: list[Term], extra: Mapping[str, Sequence[str | int]]
     own = [dict(term.columns) for term in terms]
     headings = dict.fromkeys([*(heading for cells in own for heading in cells), *extra])
     if len(headings) > _MOST_COLUMNS:
-        message = f"The glossary has more than {_MOST_COLUMNS} further columns, which is the limit. Remove some."
+        message = msg(
+            "The glossary has more than {limit} further columns, which is the limit. Remove some.", limit=_MOST_COLUMNS
+        )
         raise FileError(message, reason="too_large")
     columns = {}
     for heading in headings:

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+# untranslated: these are the headings that users' files have.
+
 # Of several sources or targets, the column whose heading comes first here counts. Of other roles, the leftmost.
 _HEADINGS = {
     "source": """src source sourcetext sourceterm original originaltext ja jp jpn japanese jpname

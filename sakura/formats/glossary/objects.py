@@ -8,6 +8,8 @@ from sakura.errors import FileError
 from sakura.formats import jsontext
 from sakura.formats.glossary.headings import columns_of
 from sakura.formats.glossary.table import Entry, Row, read_entry
+from sakura.formats.places import worded
+from sakura.i18n import msg
 
 _START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:\{|\[\s*"|\]\s*$))')
 
@@ -61,7 +63,11 @@ def _entry(item: Any, place: str, name: str) -> Entry:
     words = [columns["source"], columns["target"]]
     if not isinstance(values, list) or len(values) < 2 or not all(isinstance(values[i], str | None) for i in words):
         raise FileError(
-            f'{name} is not a glossary at {place}. Write [{{"src": "ソラ", "dst": "索拉"}}] or {{"ソラ": "索拉"}}.',
+            msg(
+                '{name} is not a glossary at {place}. Write [{{"src": "ソラ", "dst": "索拉"}}] or {{"ソラ": "索拉"}}.',
+                name=name,
+                place=worded(place),
+            ),
             reason="not_glossary",
         )
     return read_entry(Row(place, [_cell(value) for value in values]), columns, keys)

@@ -8,10 +8,12 @@ from typing import NamedTuple
 from sakura.errors import FileError
 from sakura.formats.glossary.headings import SUBJECT, columns_of, role
 from sakura.formats.glossary.order import is_backwards, is_undecided, starts_with_notes
+from sakura.formats.places import worded
+from sakura.i18n import Text, msg, sentences
 from sakura.types import GENDERS, Term
 from sakura.utils.japanese import has_kana
 
-Warn = Callable[[str], None]
+Warn = Callable[[Text], None]
 """Told of what is left out of a file, or guessed."""
 
 COMMENT = re.compile(r"\s*(?://|\\\\|#(?:[#\s]|[^\t,;>]*$))")
@@ -90,7 +92,7 @@ def read_table(rows: list[Row], name: str, warn: Warn) -> list[Entry]:
     if (index := find_header(rows)) is not None:
         header = rows[index]
         if any(row.filled > 1 for row in rows[:index]):
-            warn(f"{name}: skipping what stands above the header ({header.place}).")
+            warn(msg("{name}: skipping what stands above the header ({place}).", name=name, place=worded(header.place)))
         rows = rows[index + 1 :]
         entries = [
             entry
@@ -102,15 +104,26 @@ def read_table(rows: list[Row], name: str, warn: Warn) -> list[Entry]:
         start = next((index for index, row in enumerate(rows) if row.filled > 1), None)
         if start is None and all(len(row.cells) == 1 for row in rows):
             raise FileError(
-                f"{name} has no translation beside its terms ({rows[0].place}). "
-                "Write each as source->target, or in two columns.",
+                msg(
+                    "{name} has no translation beside its terms ({place}). "
+                    "Write each as source->target, or in two columns.",
+                    name=name,
+                    place=worded(rows[0].place),
+                ),
                 reason="no_targets",
             )
         rows = rows[start:]
         entries = [entry for body in _cut(rows, _gaps(rows)) for entry in _without_header(body, name, warn)]
 
     if unsplit := [row.place for row in rows if len(row.cells) == 1]:
-        warn(f"{name}: no translation on {len(unsplit)} rows, first on {unsplit[0]}. Check its separator.")
+        warn(
+            msg(
+                "{name}: no translation on {count} rows, first on {place}. Check its separator.",
+                name=name,
+                count=len(unsplit),
+                place=worded(unsplit[0]),
+            )
+        )
     return entries
 
 
@@ -181,8 +194,12 @@ def _without_header(rows: list[Row], name: str, warn: Warn) -> list[Entry]:
     _check_order(entries, rows[0], name, warn)
     if further := next((entry for entry in entries if entry.term.columns), None):
         warn(
-            f"{name} has more columns than source, target and note, and no header ({further.place}). They are kept, "
-            "but not used. If they hold terms, genders or kinds, add a header."
+            msg(
+                "{name} has more columns than source, target and note, and no header ({place}). They are kept, "
+                "but not used. If they hold terms, genders or kinds, add a header.",
+                name=name,
+                place=worded(further.place),
+            )
         )
     return entries
 
@@ -193,17 +210,27 @@ def _check_order(entries: list[Entry], top: Row, name: str, warn: Warn) -> None:
     half_a_header = len(columns_of(top.cells)) == top.filled > 1
     notes_first = starts_with_notes(cells)
     if half_a_header or notes_first or is_backwards(cells):
-        cause = ", and seems to have translations or notes in its first column" if notes_first else ""
-        raise FileError(
-            f"{name} does not start with a Japanese column and a Chinese one{cause} ({place}). "
-            "Put them in that order, or add a header that names them src and dst.",
-            reason="column_order",
-        )
+        values = {"name": name, "place": worded(place)}
+        cause = msg("{name} does not start with a Japanese column and a Chinese one ({place}).", **values)
+        if notes_first:
+            cause = msg(
+                "{name} does not start with a Japanese column and a Chinese one, and seems to have "
+                "translations or notes in its first column ({place}).",
+                **values,
+            )
+        fix = msg("Put them in that order, or add a header that names them src and dst.")
+        raise FileError(sentences(cause, fix), reason="column_order")
     if is_undecided(cells):
         warn(
-            f"{name} has no header, and its letters do not tell which column is which. They are read as source, target "
-            f"and note ({place}: {first.source} -> {first.target}). If the notes come first, add the "
-            "header info, src, dst."
+            msg(
+                "{name} has no header, and its letters do not tell which column is which. They are read as "
+                "source, target and note ({place}: {source} -> {target}). If the notes come first, "
+                "add the header info, src, dst.",
+                name=name,
+                place=worded(place),
+                source=first.source,
+                target=first.target,
+            )
         )
 
 

@@ -4,6 +4,7 @@ from sakura.errors import FileError
 from sakura.formats.glossary.table import Entry, Row, Warn, find_header, holds_terms, read_table, tidy
 from sakura.formats.limits import MAX_GLOSSARY_BYTES
 from sakura.formats.workbooks import opened_workbook
+from sakura.i18n import msg
 
 _COLUMNS = 64
 _EXCEL_ROWS = 1 << 20
@@ -15,10 +16,16 @@ def read_workbook(data: bytes, name: str, warn: Warn) -> list[Entry]:
         rows for rows in sheets if any(row.filled > 1 for row in rows)
     ]
     if sheets and not tables:
-        message = f"{name} has no translation beside its terms. Put sources and targets in two columns."
+        message = msg("{name} has no translation beside its terms. Put sources and targets in two columns.", name=name)
         raise FileError(message, reason="no_targets")
     if len(tables) < len(sheets):
-        warn(f"{name}: skipping {len(sheets) - len(tables)} sheets without a header such as src, dst.")
+        warn(
+            msg(
+                "{name}: skipping {count} sheets without a header such as src, dst.",
+                name=name,
+                count=len(sheets) - len(tables),
+            )
+        )
     return [entry for rows in tables for entry in read_table(rows, name, warn)]
 
 
@@ -28,7 +35,7 @@ def read_sheets(data: bytes, name: str, warn: Warn) -> list[list[Row]]:
     with opened_workbook(data, name, MAX_GLOSSARY_BYTES, read_only=True, data_only=True, keep_links=False) as book:
         for sheet in book.worksheets:
             if sheet.sheet_state != "visible":
-                warn(f"{name}: skipping the hidden sheet {sheet.title}.")
+                warn(msg("{name}: skipping the hidden sheet {sheet}.", name=name, sheet=sheet.title))
                 continue
             # Explicit bounds, since the size that a sheet declares is often wrong.
             cells = sheet.iter_rows(max_row=_EXCEL_ROWS, max_col=_COLUMNS + 1, values_only=True)
@@ -38,7 +45,14 @@ def read_sheets(data: bytes, name: str, warn: Warn) -> list[list[Row]]:
                 if values.count(None) < len(values)
             ]
             if any(row.cells[-1] for row in rows):
-                warn(f"{name}: skipping the columns after the first {_COLUMNS} of {sheet.title}.")
+                warn(
+                    msg(
+                        "{name}: skipping the columns after the first {limit} of {sheet}.",
+                        name=name,
+                        limit=_COLUMNS,
+                        sheet=sheet.title,
+                    )
+                )
             sheets.append([Row(place, cells[:-1]) for place, cells in rows if any(cells[:-1])])
     return sheets
 

@@ -13,6 +13,7 @@ from sakura.formats.prose import Passage
 from sakura.formats.subtitles.base import Subtitles
 from sakura.formats.subtitles.broadcast import Setting, ends_squeezed, without_typesetting
 from sakura.formats.subtitles.languages import Cue
+from sakura.i18n import msg
 from sakura.utils.japanese import HAN, translatable
 
 _ROWS_ON_SCREEN = 16
@@ -65,7 +66,11 @@ class Ass(Subtitles):
                 yield Cue(line.end - len(values[-1]), line.end, line.place, given.get("name", ""), style)
             elif translatable(rest):
                 raise FileError(
-                    f"{self.name} lacks some of a dialogue's fields on {line.place}. Correct it there.",
+                    msg(
+                        "{name} lacks some of a dialogue's fields on line {line}. Correct it there.",
+                        name=self.name,
+                        line=line.number,
+                    ),
                     reason="damaged",
                     line=line.number,
                 )

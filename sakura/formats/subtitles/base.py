@@ -13,6 +13,7 @@ from sakura.formats.inline import Inline, Mark
 from sakura.formats.prose import Passage, Prose, kept_in
 from sakura.formats.ruby import Ruby, annotated
 from sakura.formats.subtitles.languages import TAG_FILLER, Cue, split_by_language
+from sakura.i18n import msg
 from sakura.utils.japanese import translatable
 
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -50,16 +51,23 @@ class Subtitles(Prose):
 
     def _checked_cues(self) -> list[Cue]:
         if not self._text.strip():
-            raise FileError(f"{self.name} is empty. Get the file again.", reason="empty")
+            raise FileError(msg("{name} is empty. Get the file again.", name=self.name), reason="empty")
         if _WEB_PAGE.match(self._text):
             raise FileError(
-                f"{self.name} is a web page, not subtitles. Download the file itself, rather than saving its page.",
+                msg(
+                    "{name} is a web page, not subtitles. Download the file itself, rather than saving its page.",
+                    name=self.name,
+                ),
                 reason="wrong_format",
             )
         cues = list(self._cues())
         if not cues and not self._may_be_empty():
             raise FileError(
-                f"{self.name} has no line like {self._example}. Check that its extension is right.",
+                msg(
+                    "{name} has no line like {example}. Check that its extension is right.",
+                    name=self.name,
+                    example=self._example,
+                ),
                 reason="wrong_format",
             )
         return [cue for cue in cues if cue.start < cue.end]
