@@ -27,7 +27,7 @@ HEADER = {
 _TEMPLATES = {"msg": 1, "plural": 2}
 """The functions that make a message, with how many of their first arguments are templates."""
 _PROSE = re.compile(r"\b[A-Za-z][a-z]+,? [a-z]{2,}\b")
-_SQL = re.compile(r"\b(SELECT|INSERT|UPDATE|DELETE|CREATE|WHERE|PRAGMA|AND|NULL|ORDER BY)\b")
+_SQL = re.compile(r"\b(SELECT|INSERT|UPDATE|DELETE|CREATE|WHERE|PRAGMA|AND|NULL|ORDER BY)\b|^[\w.]+(, [\w.]+){2,},? ?$")
 _NOT_FOR_USERS = re.compile(
     r"log\.(debug|info|exception)|(re|regex)\.\w+|(threading\.)?Thread|cast|(Assertion|Attribute|NotImplemented|Type)Error"
 )
@@ -73,6 +73,8 @@ def source_faults(path: Path) -> Iterator[str]:
         if isinstance(node, ast.Call):
             logs_a_bug = any(keyword.arg == "exc_info" for keyword in node.keywords)
             return logs_a_bug or bool(_NOT_FOR_USERS.fullmatch(ast.unparse(node.func)))
+        if isinstance(node, ast.keyword):  # These are the words of /openapi.json.
+            return node.arg == "description" and path.is_relative_to(SOURCE / "api")
         if not isinstance(node, ast.stmt):
             return False
         if isinstance(node, ast.Assert) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
