@@ -16,6 +16,7 @@ from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Unauthorized
 
 from sakura.errors import SakuraError, SetupError
+from sakura.i18n import Text, msg, sentences
 from sakura.settings import Settings
 from sakura.utils.network import is_loopback
 
@@ -83,7 +84,9 @@ class Credentials:
             given = {"--api_key": key, "--translate_key": translate_key, "--auth": login not in (None, ":")}
             if flag := next(filter(given.get, given), None):
                 off = "--no-auth" if settings.no_auth else "--auth :"
-                raise SetupError(f"{off} turns credentials off, but {flag} sets some. Keep one.")
+                raise SetupError(
+                    msg("{off} turns credentials off, but {flag} sets some. Keep one.", off=off, flag=flag)
+                )
             return cls()
         # Even on loopback: a shared key is for a tunnel, whose visitors would otherwise need none.
         if login or key or (is_loopback(settings.address[0]) and not translate_key):
@@ -94,12 +97,14 @@ class Credentials:
     def required(self) -> bool:
         return bool(self.login or self.key)
 
-    def announcement(self) -> str:
+    def announcement(self) -> Text:
         """Printed once, and not logged."""
-        return (
+        return msg(
             "Others can reach this server, so its owner needs credentials. These last until the server stops:\n"
-            f"  user: {_GENERATED_USER}\n  password, or API key: {self._password}\n"
-            "Set --auth or --api_key to choose your own, or --no-auth to need none."
+            "  user: {user}\n  password, or API key: {password}\n"
+            "Set --auth or --api_key to choose your own, or --no-auth to need none.",
+            user=_GENERATED_USER,
+            password=self._password,
         )
 
     def access(self, asking: Request, token: str = "") -> Access:
@@ -125,15 +130,16 @@ class Credentials:
         if access is Access.FULL or marked("public"):
             return
         if access is Access.NONE:
-            message = (
-                "The credentials are wrong." if token or any(_tokens(request)) else "This server needs credentials."
+            tried = token or any(_tokens(request))
+            cause = msg("The credentials are wrong.") if tried else msg("This server needs credentials.")
+            fix = msg("Send its API key as a bearer token, or its user and password as a Basic login.").on_page(
+                msg("Sign in with its key or password.")
             )
-            raise Unauthorized(
-                f"{message} Send its API key as a bearer token, or its user and password as a Basic login.",
-                www_authenticate=WWWAuthenticate("basic", {"realm": "sakura"}),
-            )
+            raise Unauthorized(sentences(cause, fix), www_authenticate=WWWAuthenticate("basic", {"realm": "sakura"}))
         if request.endpoint and not access.reaches(request.endpoint):
-            raise TranslateOnly("This key can only translate. For anything else, ask the server's owner for theirs.")
+            raise TranslateOnly(
+                msg("This key can only translate. For anything else, ask the server's owner for theirs.")
+            )
 
     @property
     def _password(self) -> str | None:

@@ -35,7 +35,7 @@ _ERROR = {
         "detail": _TEXT,
     },
 }
-_REFUSAL = {
+_REFUSAL = {  # untranslated: OpenAPI
     "description": "A refusal or a failure, with its cause.",
     "content": {JSON: {"schema": {"$ref": _REFERENCE.format(model="Error")}}},
 }

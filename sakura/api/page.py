@@ -3,10 +3,11 @@
 import json
 from pathlib import Path, PurePosixPath
 
-from flask import Blueprint, Response, jsonify, request, send_from_directory
+from flask import Blueprint, Response, jsonify, send_from_directory
 from werkzeug.exceptions import NotFound
 
 from sakura.api.auth import public
+from sakura.api.http.audience import audience
 from sakura.api.openapi import answers
 
 _FOLDER = Path(__file__).parents[1] / "web"
@@ -62,7 +63,7 @@ def routes() -> Blueprint:
     def file(name: str) -> Response:
         media_type = _TYPES.get(PurePosixPath(name).suffix)
         if media_type is None:
-            raise NotFound("The page has no such file.")
+            raise NotFound
         if name in _LANGUAGES:
             response = jsonify(words(_LANGUAGES[name]))
         else:
@@ -73,8 +74,8 @@ def routes() -> Blueprint:
     @blueprint.after_app_request
     def leave_the_asking_to_the_page(response: Response) -> Response:
         # A Basic challenge would make the browser open a login box of its own.
-        if response.status_code == 401 and request.headers.get("X-Requested-With") == "sakura-page":
-            response.headers["WWW-Authenticate"] = 'Bearer realm="sakura"'
+        if response.status_code == 401 and audience.get().page:
+            response.headers["WWW-Authenticate"] = 'Bearer realm="sakura"'  # untranslated: a header
         return response
 
     return blueprint

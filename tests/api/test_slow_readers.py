@@ -13,7 +13,7 @@ STREAM = {"prompt": "x", "stream": True}
 
 @pytest.fixture
 def impatient(monkeypatch):
-    for name in ("_PATIENCE", "_LOOK_EVERY"):
+    for name in ("_IDLE_TIMEOUT", "_CLEANUP_INTERVAL"):
         monkeypatch.setattr(f"sakura.api.waitress.server.{name}", 1)
 
 

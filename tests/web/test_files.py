@@ -72,5 +72,5 @@ def test_nothing_else_is_served(client, path):
 
 def test_only_the_page_is_spared_the_browsers_login_box(client):
     assert client.get("/v1/jobs").www_authenticate.type == "basic"
-    refusal = client.get("/v1/jobs", headers={"X-Requested-With": "sakura-page"})
+    refusal = client.get("/v1/jobs", headers={"X-Sakura-Client": "page"})
     assert (refusal.status_code, refusal.www_authenticate.type) == (401, "bearer")

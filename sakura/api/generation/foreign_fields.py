@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from sakura.errors import Unsupported
+from sakura.i18n import msg
 
 _LABELS = frozenset(
     {"model", "user", "metadata", "safety_identifier", "prompt_cache_key", "service_tier", "api-version"}
@@ -74,10 +75,10 @@ _NO_EFFECT: dict[str, tuple[Any, ...]] = {
 }
 
 
-_NO_TOOLS = "the Sakura models translate, and cannot call tools"
+_NO_TOOLS = msg("the Sakura models translate, and cannot call tools")
 _NEVER = {
     **dict.fromkeys(("tools", "tool_choice", "tool_calls", "tool_call_id", "functions", "function_call"), _NO_TOOLS),
-    "logits_processors": "a request cannot choose code for the server to run",
+    "logits_processors": msg("a request cannot choose code for the server to run"),
 }
 
 
@@ -86,7 +87,10 @@ def passed_on(fields: Mapping[str, Any]) -> dict[str, Any]:
     asked = {name: value for name, value in fields.items() if _matters(name, value)}
     for name in asked:
         if name in _NEVER:
-            raise Unsupported(f"{name} is not supported: {_NEVER[name]}. Leave it out of the request.", name)
+            raise Unsupported(
+                msg("{name} is not supported: {cause}. Leave it out of the request.", name=name, cause=_NEVER[name]),
+                name,
+            )
     return asked
 
 

@@ -4,6 +4,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+from sakura.i18n import msg
+
 _JAPANESE = {"", "auto", "ja", "ja-jp", "jp", "jpn", "japanese"}
 _SIMPLIFIED = {"", "zh", "zh-cn", "zh-sg", "zh-hans", "zh-hans-cn", "zh-chs", "chs", "zho", "chinese"}
 _TRADITIONAL = {"zh-tw", "zh-hk", "zh-hant", "zh-hant-tw", "zh-cht", "cht"}
@@ -17,15 +19,19 @@ def _plain(code: str | None) -> str:
     return (code or "").strip().lower().replace("_", "-")
 
 
+def _quoted(code: str | None) -> str:
+    return repr((code or "")[:40])
+
+
 def _check_source(code: str | None) -> str | None:
     if _plain(code) not in _JAPANESE:
-        raise ValueError(f"the model translates from Japanese, not from {(code or '')[:40]!r}. Use ja or auto")
+        raise ValueError(msg("the model translates from Japanese, not from {code}. Use ja or auto", code=_quoted(code)))
     return code
 
 
 def _check_target(code: str | None) -> str | None:
     if _plain(code) not in _SIMPLIFIED | _TRADITIONAL:
-        raise ValueError(f"the model translates into Chinese, not into {(code or '')[:40]!r}. Use zh or zh-TW")
+        raise ValueError(msg("the model translates into Chinese, not into {code}. Use zh or zh-TW", code=_quoted(code)))
     return code
 
 

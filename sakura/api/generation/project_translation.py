@@ -8,6 +8,7 @@ from dataclasses import replace
 from sakura.api.generation.replies import Service
 from sakura.api.generation.translation import Translation, Work, is_source
 from sakura.errors import SakuraError
+from sakura.i18n import msg
 from sakura.jobs.parts.memory import model_key
 from sakura.jobs.workspace import Workspace
 from sakura.translate import Line
@@ -41,7 +42,7 @@ class ProjectTranslation(Translation):
             for lines, model in self._new:
                 self._memory.remember(self._project, self._recipe, model_key(model), lines.values())
         except SakuraError as error:
-            log.warning("The translation was not remembered. %s", error)
+            log.warning(msg("The translation was not remembered. {cause}", cause=error))
 
     def _work(self, drafts: bool) -> Work:
         yield {index: Line(self.sources[index], text) for index, text in enumerate(self._known) if text is not None}

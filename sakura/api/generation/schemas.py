@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from sakura.api.generation.foreign_fields import passed_on
 from sakura.errors import Unsupported
+from sakura.i18n import msg
 from sakura.types import Message, Sampling
 
 MAX_CHOICES = 16
@@ -18,7 +19,6 @@ _INT32 = 2**31 - 1
 _BEAM_TOKENS = 512
 """The limit where a request sets none, because vLLM's search always runs to it."""
 _NOT_WITH_BEAMS = ("frequency_penalty", "presence_penalty", "stop", "stop_token_ids", "logprobs", "prompt_logprobs")
-_ANY_NAME = "A LoRA adapter's name chooses it. With any other name, the loaded model answers."
 
 
 def _listed(value: Any) -> Any:
@@ -49,7 +49,9 @@ class TuningFields(BaseModel):
     repetition_penalty: float | None = Field(None, ge=0.01, le=100)
     seed: int | None = Field(None, ge=-1, lt=2**63 - MAX_CHOICES, description="-1 is a random seed.")
     guard: bool | None = Field(None, description="Whether to check and mend a translation. Default: the server's.")
-    model: str | None = Field(None, description=_ANY_NAME)
+    model: str | None = Field(
+        None, description="A LoRA adapter's name chooses it. With any other name, the loaded model answers."
+    )
 
     def sampling(self, recommended: Sampling, end_markers: Collection[str] = ()) -> Sampling:
         return replace(recommended, **{name: value for name, value in self._given().items() if value is not None})
@@ -91,7 +93,7 @@ class SamplingFields(TuningFields):
     @model_validator(mode="after")
     def _check_max_tokens(self) -> Self:
         if 0 in (self.max_tokens, self.n_predict):
-            raise ValueError("max_tokens must be at least 1, or -1 for no limit")
+            raise ValueError(msg("max_tokens must be at least 1, or -1 for no limit"))
         return self
 
     def sampling(self, recommended: Sampling, end_markers: Collection[str] = ()) -> Sampling:
@@ -99,19 +101,23 @@ class SamplingFields(TuningFields):
             sampling = super().sampling(recommended)
             if sampling.length_penalty != 1 or sampling.early_stopping:
                 name = "early_stopping" if sampling.early_stopping else "length_penalty"
-                raise Unsupported(f"{name} is for beam search. Set num_beams above 1, or leave it out.", name)
+                raise Unsupported(
+                    msg("{name} is for beam search. Set num_beams above 1, or leave it out.", name=name), name
+                )
             return sampling
         name = "do_sample" if self.temperature is None else "temperature"
         if self.do_sample is not False and getattr(self, name):
-            raise Unsupported(f"Beam search does not sample, so it cannot honour {name}. Set temperature to 0.", name)
+            raise Unsupported(
+                msg("Beam search does not sample, so it cannot honour {name}. Set temperature to 0.", name=name), name
+            )
         if -1 in (self.max_tokens, self.n_predict):
-            raise Unsupported("Beam search needs a limit. Set max_tokens above 0, or leave it out.", "max_tokens")
+            raise Unsupported(msg("Beam search needs a limit. Set max_tokens above 0, or leave it out."), "max_tokens")
         neutral = Sampling(max_tokens=_BEAM_TOKENS)
         sampling = super().sampling(neutral)
         sampling = replace(sampling, stop=tuple(stop for stop in sampling.stop if stop not in end_markers))
         for name in _NOT_WITH_BEAMS:
             if getattr(sampling, name) != getattr(neutral, name):
-                raise Unsupported(f"Beam search cannot honour {name}. Leave one of them out.", name)
+                raise Unsupported(msg("Beam search cannot honour {name}. Leave one of them out.", name=name), name)
         return sampling
 
     @property
@@ -156,15 +162,15 @@ class OpenAiFields(SamplingFields):
     def _check_candidates(self) -> Self:
         n, best_of = self.n or 1, self.best_of or 1
         if self.beams > MAX_BEAMS:
-            raise ValueError(f"use_beam_search takes at most {MAX_BEAMS} beams, so lower best_of or n")
+            raise ValueError(msg("use_beam_search takes at most {most} beams, so lower best_of or n", most=MAX_BEAMS))
         if self.beams > 1 and (n > self.beams or best_of not in (1, self.beams)):
-            raise ValueError("with beam search, n must be at most num_beams, and best_of equal to it")
+            raise ValueError(msg("with beam search, n must be at most num_beams, and best_of equal to it"))
         if 1 < best_of < n:
-            raise ValueError("best_of must be at least n")
+            raise ValueError(msg("best_of must be at least n"))
         if self.stream and (n > 1 if self.beams > 1 else best_of > n):
-            raise ValueError("replies that are ranked, by best_of or by beam search with n, cannot be streamed")
+            raise ValueError(msg("replies that are ranked, by best_of or by beam search with n, cannot be streamed"))
         if self.stream and self.prompt_logprobs is not None:
-            raise ValueError("prompt_logprobs cannot be streamed, so leave out one of the two")
+            raise ValueError(msg("prompt_logprobs cannot be streamed, so leave out one of the two"))
         return self
 
     @property
@@ -210,9 +216,11 @@ class ChatRequest(OpenAiFields):
     @model_validator(mode="after")
     def _check_input(self) -> Self:
         if (self.messages is None) == (self.prompt is None):
-            raise ValueError("it needs either `messages` or `prompt`")
+            raise ValueError(msg("it needs either `messages` or `prompt`"))
         if self.messages and self.messages[-1].role != "user":
-            raise ValueError(f"the last message must be the user's, but its role is {self.messages[-1].role}")
+            raise ValueError(
+                msg("the last message must be the user's, but its role is {role}", role=self.messages[-1].role)
+            )
         return self
 
     def _top_logprobs(self) -> int | None:
@@ -226,7 +234,7 @@ class CompletionRequest(OpenAiFields):
     @model_validator(mode="after")
     def _check_choices(self) -> Self:
         if len(self.prompt) * max(self.n or 1, self.best_of or 1, self.beams) > MAX_CHOICES:
-            raise ValueError(f"prompts times n, best_of or num_beams must be at most {MAX_CHOICES}")
+            raise ValueError(msg("prompts times n, best_of or num_beams must be at most {most}", most=MAX_CHOICES))
         return self
 
     def _top_logprobs(self) -> int | None:

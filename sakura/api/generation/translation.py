@@ -13,6 +13,7 @@ from sakura.api.generation.languages import is_traditional
 from sakura.api.generation.replies import Service, Usage, client_gone
 from sakura.errors import BadRequest
 from sakura.formats.traditional import to_traditional
+from sakura.i18n import msg
 from sakura.translate import Draft, Line, Translator
 from sakura.translate.parallel import BatchRunner, Finished
 from sakura.translate.task import Task
@@ -53,7 +54,17 @@ class Translation:
         parts = _LINE_END.split(text, MAX_LINES) if isinstance(text, str) else []
         self.sources: Sequence[str] = parts[::2] or text
         if sum(max(source.count("\n"), source.count("\r")) + 1 for source in self.sources) > MAX_LINES:
-            raise BadRequest(f"The text has more than {MAX_LINES:,} lines. Send less at a time, or use a job.", "text")
+            raise BadRequest(
+                msg(
+                    "The text has more than {most} lines. Send less at a time, or use a job.", most=f"{MAX_LINES:,}"
+                ).on_page(
+                    msg(
+                        "The text has more than {most} lines. Save it as a file, and add that in the Library.",
+                        most=f"{MAX_LINES:,}",
+                    )
+                ),
+                "text",
+            )
         self._line_ends = [*parts[1::2], ""]
         self._engine, self._context, self._traditional = service.engine, context, is_traditional(target)
         self._cancelled = client_gone()

@@ -1,5 +1,6 @@
 """Declare what a route takes. One declaration both checks a request and describes it in /openapi.json."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
@@ -8,11 +9,13 @@ from typing import Any
 from flask import current_app, request
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
-from pydantic_core import from_json
+from pydantic_core import ErrorDetails, from_json
 
 from sakura.api.http import json_limits
 from sakura.api.http.json_limits import TooLarge
 from sakura.errors import BadRequest
+from sakura.i18n import Text, msg, sentences
+from sakura.i18n.validation import reason
 
 View = Callable[..., ResponseReturnValue]
 
@@ -81,7 +84,11 @@ def check_size() -> None:
     """Refuse the current request by its stated length, whether or not its route would read it."""
     limit = request.max_content_length = limit_of(current_app.view_functions.get(request.endpoint or ""))
     if (request.content_length or 0) > limit and request.url_rule:
-        raise TooLarge(f"The request is larger than {limit} bytes. Send less at a time.")
+        raise TooLarge(
+            msg("The request is larger than {limit} bytes. Send less at a time.", limit=limit).on_page(
+                msg("The server takes at most {size} MB at a time. Split it into smaller parts.", size=limit >> 20)
+            )
+        )
 
 
 @contextmanager
@@ -91,14 +98,26 @@ def _as_bad_request() -> Iterator[None]:
         yield
     except ValidationError as error:
         if (count := error.error_count()) > _MAX_WORDED:
-            raise BadRequest(f"The request has {count:,} unknown or bad fields. See /openapi.json.") from None
+            raise BadRequest(
+                msg("The request has {count} unknown or bad fields. See /openapi.json.", count=f"{count:,}").on_page(
+                    msg("{count} of the values cannot be used. Correct them and try again.", count=f"{count:,}")
+                )
+            ) from None
         details = error.errors(include_input=False)[:5]
         places = [".".join(map(str, detail["loc"]))[:200] for detail in details]
-        problems = [
-            f"{place or 'The request'}: {detail['msg'].removeprefix('Value error, ')}."
-            for place, detail in zip(places, details, strict=True)
-        ]
-        raise BadRequest(" ".join(problems), places[0] or None) from None
+        raise BadRequest(sentences(*map(_problem, places, details)), places[0] or None) from None
+
+
+def _problem(place: str, detail: ErrorDetails) -> Text:
+    if detail["type"] == "json_invalid" and (at := re.search(r"line (\d+) column (\d+)", detail["msg"])):
+        if "recursion" in detail["msg"]:
+            return msg("The request: Invalid JSON, which is nested past the recursion limit. Send a flatter object.")
+        return msg(
+            "The request: Invalid JSON at line {line}, column {column}. Send a JSON object in UTF-8.",
+            line=at[1],
+            column=at[2],
+        )
+    return msg("{name}: {cause}.", name=place or msg("The request"), cause=reason(detail))
 
 
 def _data() -> bytes:

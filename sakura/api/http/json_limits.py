@@ -7,6 +7,7 @@ every other thread waiting.
 import re
 
 from sakura.errors import BadRequest
+from sakura.i18n import msg
 
 _MAX_VALUES = 1_500_000
 _MAX_KEYS = 1_000_000
@@ -30,8 +31,12 @@ def check(data: bytes) -> None:
     if data.count(b":") <= _MAX_FIELDS and sum(map(data.count, b",[{")) <= _MAX_VALUES:
         return
     structure = _structure(data)
-    _limit(sum(map(structure.count, b",[{")), _MAX_VALUES, "JSON values")
-    _limit(structure.count(b":"), _MAX_KEYS, "JSON keys")
+    if sum(map(structure.count, b",[{")) > _MAX_VALUES:
+        raise TooLarge(
+            msg("The request has more than {most} JSON values. Send less at a time.", most=f"{_MAX_VALUES:,}")
+        )
+    if structure.count(b":") > _MAX_KEYS:
+        raise TooLarge(msg("The request has more than {most} JSON keys. Send less at a time.", most=f"{_MAX_KEYS:,}"))
     open_objects: list[int] = []
     table_keys = 0
     for match in _BRACE_OR_KEYS.finditer(structure.translate(None, b"[,")):
@@ -46,8 +51,7 @@ def check(data: bytes) -> None:
             open_objects[-1] = keys
             if keys > _LARGEST_RECORD:
                 table_keys += keys - (before if before > _LARGEST_RECORD else 0)
-                _limit(open_objects[0], _MAX_FIELDS, "fields", BadRequest)
-                _limit(table_keys, _MAX_TABLE_KEYS, f"keys in objects that have over {_LARGEST_RECORD}", BadRequest)
+                _check_keys(open_objects[0], table_keys)
 
 
 def _structure(data: bytes) -> bytes:
@@ -61,6 +65,14 @@ def _structure(data: bytes) -> bytes:
     return b"".join(kept)
 
 
-def _limit(count: int, most: int, what: str, refusal: type[BadRequest] = TooLarge) -> None:
-    if count > most:
-        raise refusal(f"The request has more than {most:,} {what}. Send less at a time.")
+def _check_keys(fields: int, table_keys: int) -> None:
+    if fields > _MAX_FIELDS:
+        raise BadRequest(msg("The request has more than {most} fields. Send less at a time.", most=f"{_MAX_FIELDS:,}"))
+    if table_keys > _MAX_TABLE_KEYS:
+        raise BadRequest(
+            msg(
+                "The request has more than {most} keys in objects that have over {size}. Send less at a time.",
+                most=f"{_MAX_TABLE_KEYS:,}",
+                size=_LARGEST_RECORD,
+            )
+        )

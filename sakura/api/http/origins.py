@@ -14,6 +14,7 @@ from flask import Response, request
 from werkzeug.exceptions import Forbidden
 
 from sakura.api.auth import PROTOCOLS, marked
+from sakura.i18n import Text, msg
 from sakura.settings import Settings
 from sakura.utils.network import is_loopback
 
@@ -21,6 +22,9 @@ log = logging.getLogger(__name__)
 
 _AUTO_NOVEL = ("https://n.novelia.top", "https://n.novelia.cc")
 _EXTENSIONS = ("chrome-extension://", "moz-extension://", "safari-web-extension://")
+_NOT_AT_THIS_ADDRESS = msg(
+    "The server does not take requests from a page at this address. Open the address that it showed when it started."
+)
 
 
 class BrowserPolicy:
@@ -40,7 +44,12 @@ class BrowserPolicy:
         if origin is None:
             self._check_link()
         elif not (self._is_own(origin) or self._is_invited(origin)):
-            _refuse(f"Pages of {origin[:200]} may not use this. To allow them, start the server with --cors_origin.")
+            _refuse(
+                msg(
+                    "Pages of {origin} may not use this. To allow them, start the server with --cors_origin.",
+                    origin=_printable(origin),
+                ).on_page(_NOT_AT_THIS_ADDRESS)
+            )
         elif request.method == "OPTIONS" and "Access-Control-Request-Method" in headers:
             return _preflight()  # It carries no credentials, so it is answered before they are asked for.
         return None
@@ -61,8 +70,11 @@ class BrowserPolicy:
         local = is_loopback(name) or name.endswith(".localhost")
         if not (local or any(fnmatchcase(name, pattern) for pattern in self._hosts)):
             _refuse(
-                f"This server has no credentials, so it does not answer to the name {host[:200]}. If that is your "
-                "tunnel or proxy, start the server with --allowed_host and that name, or with --api_key."
+                msg(
+                    "This server has no credentials, so it does not answer to the name {host}. If that is your "
+                    "tunnel or proxy, start the server with --allowed_host and that name, or with --api_key.",
+                    host=_printable(host),
+                ).on_page(_NOT_AT_THIS_ADDRESS)
             )
 
     def _check_link(self) -> None:
@@ -74,7 +86,7 @@ class BrowserPolicy:
             referrer = "/".join(request.headers.get("Referer", "").split("/")[:3])
             foreign = bool(referrer) and not (self._is_own(referrer) or self._is_invited(referrer))
         if foreign and not (request.method in ("GET", "HEAD") and marked("public")):
-            _refuse("Another site linked to this address or embedded it. Type the address yourself to open it.")
+            _refuse(msg("Another site linked to this address or embedded it. Type the address yourself to open it."))
 
     def _is_own(self, origin: str) -> bool:
         """A proxy may have changed Host, and then only the browser knows that the page is ours."""
@@ -108,12 +120,17 @@ def _preflight() -> Response:
     )
 
 
-def _refuse(message: str) -> NoReturn:
+def _printable(header: str) -> str:
+    """It is a stranger's text, and goes to the terminal."""
+    return ascii(header[:200])[1:-1]
+
+
+def _refuse(message: Text) -> NoReturn:
     _log_once(message)
     raise Forbidden(message)
 
 
 @lru_cache(maxsize=256)
-def _log_once(message: str) -> None:
+def _log_once(message: Text) -> None:
     """A browser hides a refusal from the page that got it, so the user can read it only here."""
-    log.warning("Refused a request: %s", ascii(message)[1:-1])
+    log.warning(msg("Refused a request: {cause}", cause=message))

@@ -13,6 +13,7 @@ from typing import Any
 from flask import Response
 
 from sakura.api.errors import describe
+from sakura.api.http.audience import localized
 from sakura.errors import Cancelled
 
 log = logging.getLogger(__name__)
@@ -70,6 +71,11 @@ def _frames(first: Event, rest: Events) -> Iterator[bytes]:
 
 
 def frame(event: dict[str, Any]) -> bytes:
+    return token_frame(localized(event))
+
+
+def token_frame(event: dict[str, Any]) -> bytes:
+    """For the events that come with every token. They hold no message, so none is looked for."""
     return b"data: %b\n\n" % encode(event)
 
 

@@ -13,6 +13,7 @@ from werkzeug.exceptions import RequestEntityTooLarge
 from sakura.api.http.bodies import Strict, View, passing
 from sakura.api.http.json_limits import TooLarge
 from sakura.errors import BadRequest
+from sakura.i18n import msg
 
 FILE = "application/octet-stream"
 
@@ -34,9 +35,14 @@ def upload_body(kind: type[Strict], max_file_bytes: int) -> Callable[[View], Vie
         try:
             files = request.files.getlist("file")
         except RequestEntityTooLarge:
-            raise TooLarge("The form has too many fields, or too long a one. Send the text as a file.") from None
+            raise TooLarge(msg("The form has too many fields, or too long a one. Send the text as a file.")) from None
         if len(files) != 1 or len(request.files) != 1 or not files[0].filename:
-            raise BadRequest("Send one file a request, as the `file` field of a multipart/form-data body.", "file")
+            raise BadRequest(
+                msg("Send one file a request, as the `file` field of a multipart/form-data body.").on_page(
+                    msg("No file has arrived. Choose the file again.")
+                ),
+                "file",
+            )
         return {
             "file": Upload(_plain_name(PureWindowsPath(files[0].filename).name), files[0].read),
             "form": kind.model_validate({name: value for name, value in request.form.items() if value}),

@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from sakura.api.generation.replies import Reply, Service, model_source
 from sakura.api.generation.schemas import LlamaRequest
 from sakura.api.http.bodies import sampling_body
-from sakura.api.http.sse import Events, event_stream
+from sakura.api.http.sse import Events, event_stream, token_frame
 from sakura.types import Chunk
 
 
@@ -50,7 +50,7 @@ def routes(service: Service) -> Blueprint:
 def _events(reply: Reply) -> Events:
     with closing(reply.pieces()) as pieces:
         for _, chunk in pieces:
-            yield {"index": 0, "content": chunk.text, "stop": False} if chunk.text else None
+            yield token_frame({"index": 0, "content": chunk.text, "stop": False}) if chunk.text else None
     yield _result(reply, chunk._replace(text=""))
 
 

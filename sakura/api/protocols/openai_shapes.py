@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from typing import Any, ClassVar
 
-from sakura.api.http.sse import encode, frame
+from sakura.api.http.sse import encode, frame, token_frame
 from sakura.types import Chunk
 
 Json = dict[str, Any]
@@ -45,9 +45,9 @@ class Shape(ABC):
             events[-1] |= ending
         if around is None:
             # Nearly every later event differs only in its text, so the rest of it is encoded once.
-            before, _, after = frame(self._events(index, Chunk("\0"))[0]).rpartition(encode("\0"))
+            before, _, after = token_frame(self._events(index, Chunk("\0"))[0]).rpartition(encode("\0"))
             self._around_text[index] = [before, after]
-        return b"".join(map(frame, events))
+        return b"".join(map(frame if ending else token_frame, events))
 
     @abstractmethod
     def _events(self, index: int, chunk: Chunk) -> list[Json]: ...

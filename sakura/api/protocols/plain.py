@@ -15,6 +15,7 @@ from sakura.api.generation.translation import Texts, Translation
 from sakura.api.http.bodies import json_body, query_string
 from sakura.api.openapi import JSON, answers
 from sakura.errors import GenerationFailed
+from sakura.i18n import msg
 from sakura.infers.supervisor import State
 from sakura.translate import Fault, Line
 
@@ -33,14 +34,19 @@ class DeepLxRequest(BaseModel):
 
 
 class SugoiRequest(BaseModel):
+    # untranslated: Sugoi's commands
     message: Literal["translate sentences", "translate batch", "check if server is ready"]
     content: str | Texts | None = None
     batch: Texts | None = Field(None, description="Another name for a list in `content`.")
 
+    @property
+    def translates(self) -> bool:
+        return self.message.startswith("translate")
+
     @model_validator(mode="after")
     def _check_content(self) -> Self:
-        if self.message.startswith("translate") and self.content is None and self.batch is None:
-            raise ValueError("it needs `content`, the text to translate")
+        if self.translates and self.content is None and self.batch is None:
+            raise ValueError(msg("it needs `content`, the text to translate"))
         return self
 
 
@@ -92,7 +98,7 @@ def routes(service: Service, project: str | None) -> Blueprint:
     @json_body(SugoiRequest)
     def sugoi(body: SugoiRequest) -> ResponseReturnValue:
         """Translate as Sugoi's server does. The reply is a JSON string, or a list for a list."""
-        if body.message == "check if server is ready":
+        if not body.translates:
             ready = service.engine.state is State.READY
             return jsonify(ready), 200 if ready else 503
         text, headers = translate(body.batch or [] if body.content is None else body.content)

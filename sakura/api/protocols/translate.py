@@ -13,8 +13,9 @@ from sakura.api.generation.replies import Service, warning
 from sakura.api.generation.schemas import TuningFields
 from sakura.api.generation.translation import Texts, Translation
 from sakura.api.http.bodies import Strict, json_body
-from sakura.api.http.sse import DONE, Events, event_stream
+from sakura.api.http.sse import DONE, Events, event_stream, token_frame
 from sakura.api.terms import MAX_TERMS, Cell
+from sakura.i18n import msg
 from sakura.translate import Draft, Glossary, Line, Translator
 from sakura.types import Term
 
@@ -41,7 +42,7 @@ _Entries = Annotated[list[GlossaryEntry], Field(max_length=MAX_TERMS, fail_fast=
 
 def _entries(value: Any) -> Any:
     if isinstance(value, dict | list) and len(value) > MAX_TERMS:
-        raise ValueError(f"it may have at most {MAX_TERMS:,} terms")
+        raise ValueError(msg("it may have at most {most} terms", most=f"{MAX_TERMS:,}"))
     if isinstance(value, dict):
         return [{"source": source, "target": target} for source, target in value.items()]
     if not isinstance(value, list):
@@ -111,7 +112,7 @@ def _events(translation: Translation) -> Events:
         yield {"type": "start", "model": translation.model_name, "lines": len(translation.sources)}
         for step in steps:
             if isinstance(step, Draft):
-                yield {"type": "draft", "index": step.index, "text": step.text}
+                yield token_frame({"type": "draft", "index": step.index, "text": step.text})
             else:
                 yield step and {"type": "line", **_line(translation.translator, *step)}
     yield {"type": "done", "usage": translation.usage.json()}

@@ -46,7 +46,7 @@ class StreamingChannel(HTTPChannel):
         return sent + super().write_soon(data[sent:])
 
 
-def drop_deaf(channels: Iterable[HTTPChannel], since: float) -> None:
+def close_stalled(channels: Iterable[HTTPChannel], since: float) -> None:
     """Close those whose clients have read nothing of what waits for them. waitress would keep them, and their slots."""
     for channel in list(channels):
         if channel.total_outbufs_len and channel.last_activity < since:

@@ -10,9 +10,10 @@ from flask import Flask
 from waitress import wasyncore
 from waitress.server import create_server
 
-from sakura.api.waitress.channel import StreamingChannel, drop_deaf
+from sakura.api.waitress.channel import StreamingChannel, close_stalled
 from sakura.api.waitress.intake import with_limits
 from sakura.errors import SetupError
+from sakura.i18n import msg, recognized
 from sakura.infers.base import MAX_SLOTS
 from sakura.settings import Settings
 from sakura.utils.network import http_url
@@ -20,9 +21,9 @@ from sakura.utils.network import http_url
 _SPARE_THREADS = 16
 """Beyond one for each request that can be admitted, so that /health and a 429 are answered at once."""
 
-_PATIENCE = 120
+_IDLE_TIMEOUT = 120
 """Seconds for a client that sends nothing, or that reads nothing of a reply which is waiting for it."""
-_LOOK_EVERY = 30
+_CLEANUP_INTERVAL = 30
 
 _WINDOWS_CONNECTIONS = 500
 """select() takes 512 sockets there."""
@@ -32,8 +33,15 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, TypeError) as error:  # The second is for a name that cannot be encoded.
-        reason = (getattr(error, "strerror", None) or str(error)).partition(" (while attempting")[0]
-        raise SetupError(f"Cannot listen on {host}:{port} ({reason}). Choose another address with --listen.") from None
+        # untranslated: Python adds this to the system's words
+        cause = recognized((getattr(error, "strerror", None) or str(error)).partition(" (while attempting")[0])
+        raise SetupError(
+            msg(
+                "Cannot listen on {address} ({cause}). Choose another address with --listen.",
+                address=f"{host}:{port}",
+                cause=cause,
+            )
+        ) from None
 
 
 class HttpServer:
@@ -52,8 +60,8 @@ class HttpServer:
             connection_limit=_connection_limit(2 * threads + 512),
             channel_request_lookahead=1,  # Keeps reading the socket, which is how a client that left is noticed.
             asyncore_use_poll=True,
-            channel_timeout=_PATIENCE,
-            cleanup_interval=_LOOK_EVERY,
+            channel_timeout=_IDLE_TIMEOUT,
+            cleanup_interval=_CLEANUP_INTERVAL,
             ident="sakura",
         )
         self._server = cast(Any, server)
@@ -65,7 +73,9 @@ class HttpServer:
     def _maintain(self, now: float) -> None:
         self._close_idle(now)
         # The loop is gathering its sockets now, and on Windows would fail on one that was closed meanwhile.
-        self._server.trigger.pull_trigger(lambda: drop_deaf(self._server.active_channels.values(), now - _PATIENCE))
+        self._server.trigger.pull_trigger(
+            lambda: close_stalled(self._server.active_channels.values(), now - _IDLE_TIMEOUT)
+        )
 
     def close(self) -> None:
         """Give open requests a moment to say their last, then drop every connection."""

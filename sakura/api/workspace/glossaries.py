@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 from pydantic import Field, StringConstraints
 
 from sakura.api.generation.replies import client_gone
+from sakura.api.http.audience import localized
 from sakura.api.http.bodies import Strict, json_body, query_string
 from sakura.api.http.uploads import FILE, Upload, attachment, upload_body
 from sakura.api.openapi import JSON, answers
@@ -14,6 +15,7 @@ from sakura.api.terms import MAX_TERMS, Cell
 from sakura.api.workspace.scopes import Number
 from sakura.formats.glossary import parse_glossary, write_glossary
 from sakura.formats.limits import MAX_GLOSSARY_BYTES
+from sakura.i18n import Text
 from sakura.jobs.parts.glossaries import Put
 from sakura.jobs.workspace import Workspace
 from sakura.settings.files import Encoding
@@ -136,12 +138,12 @@ def routes(workspace: Workspace) -> Blueprint:
     @upload_body(GlossaryImport, MAX_GLOSSARY_BYTES)
     def import_file(glossary: str, file: Upload, form: GlossaryImport) -> ResponseReturnValue:
         """Add the terms of a file, in any format that --glossary reads."""
-        warnings: list[str] = []
+        warnings: list[Text] = []
         offered = parse_glossary(
             file.read(), file.name, form.encoding, keep_empty=True, flag="encoding", warn=warnings.append
         )
         counts = glossaries.merge(glossary, offered, overwrite=form.overwrite)
-        return shown(glossary, **counts, warnings=warnings)
+        return shown(glossary, **counts, warnings=localized(warnings))
 
     @blueprint.get("/glossaries/<glossary>/export")
     @answers(200, FILE)

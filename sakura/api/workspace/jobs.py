@@ -18,6 +18,7 @@ from sakura.api.workspace.scopes import Number, author, scoped
 from sakura.errors import BadRequest
 from sakura.formats import MAX_FILE_BYTES, SUFFIXES
 from sakura.formats.account import tally
+from sakura.i18n import msg
 from sakura.infers.supervisor import Supervisor
 from sakura.jobs.parts.memory import model_key
 from sakura.jobs.recipe import Recipe
@@ -130,7 +131,7 @@ def _job_routes(workspace: Workspace, own_project: str | None) -> Blueprint:
     def change(job: str, body: JobChange) -> ResponseReturnValue:
         """Set a job's glossary, project or rules. What is translated already stays until `redo`."""
         if not body.model_fields_set:
-            raise BadRequest("Send a `glossary`, a `project` or `rules`.", "glossary")
+            raise BadRequest(msg("Send a `glossary`, a `project` or `rules`."), "glossary")
         changes = body.model_dump(exclude_unset=True) | {"project": body.project and project_named(body.project)}
         workspace.jobs.change(job, **changes)
         return asdict(workspace.jobs.get(job))

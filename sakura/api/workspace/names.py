@@ -11,6 +11,7 @@ from sakura.api.generation.replies import client_gone
 from sakura.api.http.bodies import Strict, json_body
 from sakura.api.terms import MAX_TERMS, Cell
 from sakura.errors import Cancelled
+from sakura.i18n import msg
 from sakura.infers.supervisor import Supervisor
 from sakura.jobs.renderings import rendered
 from sakura.jobs.workspace import Workspace
@@ -50,7 +51,7 @@ def routes(workspace: Workspace, engine: Supervisor, translator: Translator, set
             nonlocal downloaded
             downloaded = done
             if gone():
-                raise Cancelled("The download was stopped. What has arrived is kept.")
+                raise Cancelled(msg("The download was stopped. What has arrived is kept."))
 
         dictionary.install(report)
 

@@ -14,6 +14,7 @@ from sakura.api.http.bodies import Strict, View, json_body, query_string
 from sakura.api.openapi import answers
 from sakura.api.workspace.scopes import Number, author, scoped
 from sakura.errors import BadRequest
+from sakura.i18n import msg
 from sakura.infers.supervisor import Supervisor
 from sakura.jobs.parts.segments import Edited, Place, Replacement
 from sakura.jobs.store.pages import Show
@@ -86,7 +87,7 @@ def routes(workspace: Workspace) -> Blueprint:
     def replace(scope: Scope, body: ReplacementBody) -> ResponseReturnValue:
         """Find and replace in the translations, or preview that. Control codes are left alone."""
         if body.skip and scope.job is None:
-            raise BadRequest("An index names a segment only within a job. Send `skip_ids`.", "skip")
+            raise BadRequest(msg("An index names a segment only within a job. Send `skip_ids`."), "skip")
         return vars(segments.replace(scope, Replacement(**body.model_dump()), author()))
 
     @scoped(blueprint, "GET", "/changes")
