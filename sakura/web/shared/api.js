@@ -5,7 +5,7 @@ import { recall, remember } from "./storage.js";
 
 export class ApiError extends Error {
   /**
-   * `code` is the server's, or "offline" when no answer came. `message` is the server's own, in English.
+   * `code` is the server's, or "offline" when no answer came. `message` is the server's own, in the page's language.
    * `details` is the rest of what it said, such as a bad file's `reason`.
    */
   constructor(code, message = "", details = {}) {
@@ -55,7 +55,7 @@ function lost(error) {
 }
 
 function send(method, path, { json, form, query, signal }, secret) {
-  const headers = { "X-Requested-With": "sakura-page" };
+  const headers = { "X-Sakura-Client": "page", "Accept-Language": document.documentElement.lang };
   // A header holds bytes, and the server reads them as UTF-8.
   if (secret) headers.Authorization = `Bearer ${String.fromCharCode(...new TextEncoder().encode(secret))}`;
   const author = recall("author");
@@ -83,7 +83,7 @@ export async function request(method, path, options = {}) {
       // An error that is not in the server's own form is a proxy's.
       throw error?.message
         ? new ApiError(error.code, error.message, { ...rest, ...error })
-        : new ApiError(response.status === 413 ? "request_entity_too_large" : "offline", `HTTP ${response.status}`);
+        : new ApiError(response.status === 413 ? "request_entity_too_large" : "offline");
     }
     if (used === key) await (asking ??= askForKey().finally(() => (asking = null)));
   }
