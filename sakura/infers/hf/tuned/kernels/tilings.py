@@ -28,7 +28,7 @@ class Tiling(NamedTuple):
 _LONGEST_LAYER = 2**16
 """Outputs. Only the vocabulary has more."""
 _HOPPER = {
-    8: (Tiling(8, 64, 2, 4, 18), Tiling(8, 64, 2, 4, 4)),
+    8: (Tiling(8, 64, 2, 4, 14), Tiling(8, 64, 2, 4, 4)),
     16: (Tiling(16, 64, 2, 3, 5), Tiling(16, 64, 2, 3, 4)),
     32: (Tiling(32, 128, 4, 3, 7), Tiling(32, 64, 4, 3, 4)),
     48: (Tiling(48, 128, 4, 3, 0), Tiling(48, 64, 4, 3, 3)),
