@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from filelock import BaseFileLock
 
+from sakura.i18n import Text
 from sakura.jobs.corrections import warnings_of
 from sakura.jobs.recipe import Recipe, for_job
 from sakura.jobs.store import history, memory, projects, records, segments
@@ -81,7 +82,7 @@ class Backlog:
         self._store = store
         self.wake: Callable[[], None] = lambda: None
         """Set by the scheduler, and called when there may be new work."""
-        self.obstacle: Callable[[], str] = lambda: ""
+        self.obstacle: Callable[[], Text] = Text
         """Set by the scheduler: what keeps queued jobs from running, if anything does."""
 
     def queued(self) -> list[str]:

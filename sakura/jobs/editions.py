@@ -13,6 +13,7 @@ from typing import Any
 
 from sakura.formats import Document, Segment, open_document
 from sakura.formats.recut import refit
+from sakura.i18n import msg
 from sakura.jobs import corrections
 from sakura.jobs.alignment import Lines, Setting, align, is_same_work
 from sakura.jobs.recipe import Recipe, for_project
@@ -348,4 +349,8 @@ def _settle(db: Database, job: str, codes: str) -> None:
 
 
 def _overtaken(job: str) -> Conflict:
-    return Conflict(f"Job {job} has been given another edition meanwhile. Look at that, and then try again.")
+    return Conflict(
+        msg("Job {job} has been given another edition meanwhile. Look at that, and then try again.", job=job).on_page(
+            msg("Another edition of this file has been uploaded meanwhile. Look at that, and then try again.")
+        )
+    )

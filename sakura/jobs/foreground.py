@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from sakura.games.fonts import Fonts
+from sakura.i18n import Text
 from sakura.infers.on_demand import OnDemandEngine
 from sakura.infers.plan import Plan
 from sakura.infers.supervisor import Supervisor
@@ -95,9 +96,9 @@ class Foreground:
         yield from translate_targets(jobs, [target for target in targets if not target.game], waiter)
         yield from (games.translate(target, waiter) for target in targets if target.game)
 
-    def corpus(self, paths: Sequence[Path], skipped: Path) -> tuple[Corpus, list[str]]:
+    def corpus(self, paths: Sequence[Path], skipped: Path) -> tuple[Corpus, list[Text]]:
         """The text of some files, folders and games, and what could not be read."""
-        corpus, problems = Corpus(), list[str]()
+        corpus, problems = Corpus(), list[Text]()
         recipe, avoided = self.workspace.exchange.reading_recipe(self.project), [skipped, *self._not_sources]
         is_output = FileJobs(self.workspace, self.project).is_output
         for path in paths:

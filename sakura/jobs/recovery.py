@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sakura.errors import SakuraError
+from sakura.i18n import Text, recognized
 from sakura.jobs import corrections, editions
 from sakura.jobs.corrections import Correction
 from sakura.jobs.recipe import Recipe
@@ -17,7 +18,7 @@ from sakura.jobs.store.projects import DEFAULT_PROJECT
 
 
 class Health(NamedTuple):
-    damage: str
+    damage: Text
     """Empty if the store is sound."""
     backup: Path | None
     """The newest. For a damaged store, the newest that is sound."""
@@ -37,8 +38,8 @@ def examine(folder: Path) -> Health | None:
     try:
         backups.check_file(store, store.path)
     except StoreDamaged as error:
-        return Health(str(error.__cause__), backups.newest_sound(store))
-    return Health("", next(iter(backups.listing(store)), None))
+        return Health(recognized(error.__cause__), backups.newest_sound(store))
+    return Health(Text(), next(iter(backups.listing(store)), None))
 
 
 def restore(folder: Path, backup: Path | None) -> Restored:
@@ -103,5 +104,6 @@ def _recover_job(db: Database, remains: Remains, old: Row, ids: dict[str, str], 
     add_strays(db, job, strays)
     if not any(correction.matters for correction in placed):
         return len(strays)
+    # untranslated: the command's name
     change = history.begin(db, found["project"], job, "import", "", {"label": "sakura doctor"})
     return corrections.write(db, change, placed) + len(strays)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from sakura.i18n import Text
 from sakura.infers.supervisor import Supervisor
 from sakura.jobs.parts.memory import Memory, model_key
 from sakura.jobs.recipe import Recipe
@@ -27,13 +28,13 @@ def rendered(
     known = memory.lookup(project, recipe, model, sources)
     new = [source for source, text in zip(sources, known, strict=True) if text is None]
     names = replace(Task.of(recipe.translator(base), new), positions=[()] * len(new))
-    failures: dict[str, str] = {}
+    failures: dict[str, Text] = {}
     for lines, answered_by in BatchRunner(engine, names, cancelled).in_background():
         memory.remember(project, recipe, model_key(answered_by), list(lines.values()))
         doubts = ((line.source, doubt) for line in lines.values() for doubt in line.warnings)
         failures |= {source: doubt.message for source, doubt in doubts if doubt.kind == Fault.FAILED}
     named = [
-        replace(proposal, target=(text or "").strip("。 "), failure=failures.get(proposal.source, ""))
+        replace(proposal, target=(text or "").strip("。 "), failure=failures.get(proposal.source, Text()))
         for proposal, text in zip(proposals, memory.lookup(project, recipe, model, sources), strict=True)
     ]
     return rendered_alike(named, recipe.glossary.terms)

@@ -19,7 +19,7 @@ Outcome = Literal["done", "stopped"] | Exception
 _BEAT_EVERY = 1.0
 
 
-class Run:
+class JobRun:
     """Whoever holds the job's claim makes one from its first worklist, and polls it until it has an outcome.
 
     When the job changes, it is planned again. Batches under way go on, and the store drops only those of their lines

@@ -10,7 +10,7 @@ from filelock import BaseFileLock
 
 from sakura.infers.supervisor import Supervisor
 from sakura.jobs.backlog import Backlog
-from sakura.jobs.run import Outcome, Run
+from sakura.jobs.run import Outcome, JobRun
 from sakura.jobs.speed import Speed
 from sakura.jobs.store.database import StoreError
 from sakura.translate import Translator
@@ -42,7 +42,7 @@ class Scheduler:
         self.speed: Speed | None = None
         """Of all the jobs together, from when the first needed the engine."""
         self._claims: dict[str, BaseFileLock] = {}
-        self._runs: dict[str, Run] = {}
+        self._runs: dict[str, JobRun] = {}
         self._news = threading.Event()
 
     @property
@@ -99,7 +99,7 @@ class Scheduler:
             return "done"
         engine = self._engine()
         self.speed = self.speed or Speed()
-        self._runs[job] = Run(self._backlog, work, engine, self._translator, Speed(self.speed), self.wake)
+        self._runs[job] = JobRun(self._backlog, work, engine, self._translator, Speed(self.speed), self.wake)
         return None
 
     def _attend(self, job: str, action: Callable[[str], Outcome | None]) -> Iterator[Ended]:

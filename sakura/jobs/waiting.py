@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sakura.errors import EngineDown, FileError
+from sakura.i18n import Text, msg, recognized, sentences
 from sakura.infers.on_demand import OnDemandEngine
 from sakura.jobs.run import Outcome
 from sakura.jobs.scheduler import Scheduler
@@ -28,7 +29,7 @@ class Progress(NamedTuple):
     done: int
     total: int
     rate: float
-    waiting: str
+    waiting: Text
     """Why nothing moves, if it does not."""
 
 
@@ -49,7 +50,7 @@ class Waiter:
 
     def run(
         self, sizes: Mapping[str, int], enter: Callable[[str, str | None], None], name: Callable[[str], str]
-    ) -> Generator[tuple[str, str | None], None, None]:
+    ) -> Generator[tuple[str, Text | None], None, None]:
         """Yield each job as it ends, with the reason if it is not done. Its claim is held until the next is asked for.
 
         `sizes` has each job's characters. `enter` marks a job as running, and with a model, what others did as due.
@@ -66,7 +67,7 @@ class Waiter:
             yield from waiting
             if scheduler.idle and (job := next(iter(waiting))) not in contested:  # No claim was to be had.
                 contested.add(job)
-                log.info("Another process is translating %s. Waiting for it.", name(job))
+                log.info(msg("Another process is translating {name}. Waiting for it.", name=name(job)))
 
         with closing(Scheduler(self.workspace.backlog, self.engine.loaded, self.translator, pause=True)) as scheduler:
             while waiting or not scheduler.idle:
@@ -74,14 +75,20 @@ class Waiter:
                     yield job, self._problem(name(job), outcome)
                 if speed := scheduler.speed:
                     done = max(total - sum(waiting.values()) - scheduler.characters_left, 0)
-                    self.report(Progress(done, total, speed.rate, self.engine.supervisor.obstacle))
+                    self.report(Progress(done, total, speed.rate, recognized(self.engine.supervisor.obstacle)))
 
-    def _problem(self, name: str, outcome: Outcome) -> str | None:
-        again = same_command(self.fresh)
+    def _problem(self, name: str, outcome: Outcome) -> Text | None:
+        again = (
+            msg("Run the same command without --fresh to go on.")
+            if self.fresh
+            else msg("Run the same command to go on.")
+        )
         if isinstance(outcome, JOB_ERRORS):
-            return str(outcome)
+            return outcome.message
         if isinstance(outcome, EngineDown):
-            raise EngineDown(f"{outcome} The work so far is kept: run {again} to go on.")
+            raise EngineDown(sentences(outcome.message, msg("The work so far is kept."), again))
         if isinstance(outcome, Exception):
             raise outcome
-        return f"{name} was stopped through a server. Run {again} to go on." if outcome == "stopped" else None
+        return (
+            sentences(msg("{name} was stopped through a server.", name=name), again) if outcome == "stopped" else None
+        )

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 
 from sakura.errors import EngineDown, SakuraError
+from sakura.i18n import Text, msg, recognized
 from sakura.infers.supervisor import State, Supervisor
 from sakura.jobs.backlog import Backlog
 from sakura.jobs.scheduler import Scheduler
@@ -16,7 +17,7 @@ from sakura.translate import Translator
 log = logging.getLogger(__name__)
 
 _STORE_RETRY = 2.0
-_LOOK_EVERY = 1.0
+_POLL_INTERVAL = 1.0
 """Seconds between looks at the queue, to which another process may have added."""
 
 
@@ -28,8 +29,8 @@ class Worker:
         self._scheduler = Scheduler(backlog, lambda: engine, translator)
         self._closed = threading.Event()
         self._next_look = 0.0
-        self._store_trouble = ""
-        backlog.wake, backlog.obstacle = self._wake, lambda: self._store_trouble or engine.obstacle
+        self._store_trouble = Text()
+        backlog.wake, backlog.obstacle = self._wake, lambda: self._store_trouble or recognized(engine.obstacle)
         self._thread = threading.Thread(target=self._work, name="jobs", daemon=True)
         self._thread.start()
 
@@ -50,18 +51,20 @@ class Worker:
                     # Without an engine the job stays queued, for when there is one again.
                     if isinstance(outcome, Exception) and not isinstance(outcome, EngineDown | NotFound):
                         self._fail(job, outcome)
-                self._store_trouble = ""
+                self._store_trouble = Text()
             except Exception as error:
                 if str(error) != self._store_trouble:
-                    log.error("Jobs are held up: %s", error, exc_info=not isinstance(error, SakuraError))
-                self._store_trouble = str(error)
+                    log.error(
+                        msg("Jobs are held up: {cause}", cause=error), exc_info=not isinstance(error, SakuraError)
+                    )
+                self._store_trouble = recognized(error)
                 self._scheduler.close()
                 self._closed.wait(_STORE_RETRY)
         self._scheduler.close()
 
     def _queued(self) -> Iterator[str]:
         if self._engine.state is State.READY and time.monotonic() >= self._next_look:
-            self._next_look = time.monotonic() + _LOOK_EVERY
+            self._next_look = time.monotonic() + _POLL_INTERVAL
             yield from self._backlog.queued()
 
     def _enter(self, job: str) -> str:
@@ -70,6 +73,6 @@ class Worker:
 
     def _fail(self, job: str, error: Exception) -> None:
         expected = isinstance(error, SakuraError)
-        log.error("Job %s failed: %s", job, error, exc_info=None if expected else error)
-        message = str(error) if expected else "The job failed unexpectedly. The server's log has the cause."
+        log.error(msg("Job {job} failed: {cause}", job=job, cause=error), exc_info=None if expected else error)
+        message = str(error) if expected else msg("The job failed unexpectedly. The server's log has the cause.")
         self._backlog.fail(job, message)

@@ -8,6 +8,7 @@ from flask import Blueprint
 from flask.typing import ResponseReturnValue
 from pydantic import Field
 
+from sakura.api.http.audience import audience
 from sakura.api.http.bodies import Strict, query_string
 from sakura.api.http.uploads import FILE, Upload, attachment, upload_body
 from sakura.api.openapi import answers
@@ -51,7 +52,8 @@ def routes(workspace: Workspace) -> Blueprint:
         else:
             title = PurePosixPath(workspace.jobs.get(scope.job).name).stem
         with workspace.jobs.parsing:
-            return attachment(f"{title}.{query.format}", workspace.exchange.export(scope, f"export.{query.format}"))
+            data = workspace.exchange.export(scope, f"export.{query.format}", audience.get())
+            return attachment(f"{title}.{query.format}", data)
 
     @blueprint.post("/import")
     @upload_body(ImportForm, MAX_FILE_BYTES)

@@ -71,7 +71,7 @@ class GlossaryQuery(Strict):
     since: Number = Field(0, description="List only the terms that have changed since this revision of the glossary.")
 
 
-class ChangeQuery(Strict):
+class BriefQuery(Strict):
     brief: bool = Field(False, description="List only the terms that were put or added, which is far quicker.")
 
 
@@ -112,8 +112,8 @@ def routes(workspace: Workspace) -> Blueprint:
 
     @blueprint.patch("/glossaries/<glossary>")
     @json_body(GlossaryChange, MAX_GLOSSARY_BYTES)
-    @query_string(ChangeQuery)
-    def change(glossary: str, body: GlossaryChange, query: ChangeQuery) -> ResponseReturnValue:
+    @query_string(BriefQuery)
+    def change(glossary: str, body: GlossaryChange, query: BriefQuery) -> ResponseReturnValue:
         """Rename a glossary or change its terms. What is translated already stays until `redo`."""
         removals = [Removal(source=one) if isinstance(one, str) else one for one in body.remove]
         glossaries.change(

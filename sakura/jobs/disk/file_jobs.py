@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sakura.formats import Document
 from sakura.formats.account import Tally, tally
+from sakura.i18n import msg
 from sakura.jobs.disk import sources
 from sakura.jobs.disk.outputs import last_written, write_output
 from sakura.jobs.disk.readback import read_back, user_name
@@ -95,9 +96,14 @@ class FileJobs:
         )
         if arrival.to_review or arrival.stray:
             log.warning(
-                "%s has changed. Edits kept: %d; on changed lines, to review: %d; whose lines are gone: %d. "
-                "The page lists them.",
-                *(target.source, arrival.kept, arrival.to_review, arrival.stray),
+                msg(
+                    "{name} has changed. Edits kept: {kept}; on changed lines, to review: {to_review}; "
+                    "whose lines are gone: {stray}. The page lists them.",
+                    name=target.source,
+                    kept=arrival.kept,
+                    to_review=arrival.to_review,
+                    stray=arrival.stray,
+                )
             )
         jobs.take(job, model, fresh=self.fresh)
 

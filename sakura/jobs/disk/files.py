@@ -23,7 +23,7 @@ def translate_targets(jobs: FileJobs, targets: Sequence[Target], waiter: Waiter)
         try:
             files, document = _read(jobs, target)
         except FileError as error:
-            yield FileResult(target.source, error=str(error))
+            yield FileResult(target.source, error=error.message)
             continue
         job = jobs.job_of(target.source)
         if not good:  # The others are read again in their turn, so that a shelf need not fit in memory.
@@ -43,7 +43,7 @@ def translate_targets(jobs: FileJobs, targets: Sequence[Target], waiter: Waiter)
                 else:
                     result = FileResult(target.source, error=problem, job=job if read else None)
             except JOB_ERRORS as error:
-                result = FileResult(target.source, error=str(error), job=job)
+                result = FileResult(target.source, error=error.message, job=job)
             yield result
 
 
@@ -51,6 +51,6 @@ def _read(jobs: FileJobs, target: Target) -> tuple[dict[str, bytes], Document]:
     if target.problem:
         raise FileError(target.problem)
     files, document = jobs.read(target.source)
-    if doubt := sources.not_japanese(document):
-        log.warning("%s %s", target.source, doubt)
+    if doubt := sources.not_japanese(target.source, document):
+        log.warning(doubt)
     return files, document

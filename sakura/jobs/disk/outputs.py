@@ -9,6 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from sakura.errors import FileError
+from sakura.i18n import msg, recognized
 from sakura.jobs.disk.sources import identity
 from sakura.jobs.store import outputs
 from sakura.jobs.store.database import Database, Store
@@ -36,7 +37,13 @@ def present(path: Path) -> bytes:
     except FileNotFoundError:
         return b""
     except OSError as error:
-        raise FileError(f"Cannot read {path}: {error.strerror}. Close any program that has it open.") from None
+        raise FileError(
+            msg(
+                "Cannot read {path}: {cause}. Close any program that has it open.",
+                path=path,
+                cause=recognized(error.strerror),
+            )
+        ) from None
 
 
 def write_output(store: Store, job: str, path: Path, data: bytes, bilingual: bool, traditional: bool) -> None:
@@ -74,12 +81,18 @@ def write_atomically(path: Path, data: bytes, *, keep_copy: bool = False) -> Non
             partial.chmod(stat.S_IMODE(real.stat().st_mode) | stat.S_IWUSR)
         if keep_copy:
             copy = real.rename(backup_path(real))
-            log.warning("%s is written anew. What it held before is kept as %s.", path, copy.name)
+            log.warning(
+                msg("{path} is written anew. What it held before is kept as {copy}.", path=path, copy=copy.name)
+            )
         partial.replace(real)
     except OSError as error:
         raise FileError(
-            f"Cannot write {path}: {error.strerror}. Make room, or close any program that has it open, "
-            "and run the command again; the translation is kept."
+            msg(
+                "Cannot write {path}: {cause}. Make room, or close any program that has it open, "
+                "and run the command again; the translation is kept.",
+                path=path,
+                cause=recognized(error.strerror),
+            )
         ) from None
     finally:
         with suppress(OSError):

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sakura.errors import FileError
+from sakura.i18n import msg
 from sakura.jobs import corrections
 from sakura.jobs.alignment import replaced_lines
 from sakura.jobs.corrections import Correction
@@ -112,7 +113,7 @@ def _read_back(workspace: Workspace, job: str, path: Path) -> None:
         if complete and len(wanted) == len(edits):
             outputs.note_written(db, path, written._replace(digest=outputs.fingerprint(data)))
     if wanted:
-        log.info("Lines that you corrected in %s are kept as edits: %d", path, len(wanted))
+        log.info(msg("Lines that you corrected in {path} are kept as edits: {count}", path=path, count=len(wanted)))
 
 
 def _lines(data: bytes, path: Path) -> list[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from sakura.errors import FileError
 from sakura.formats import Document, is_supported, read_source
 from sakura.formats.account import Reason
+from sakura.i18n import Text, msg, recognized
 from sakura.utils.japanese import has_kana
 
 log = logging.getLogger(__name__)
@@ -36,26 +37,33 @@ def read(source: Path, parse: Callable[[dict[str, bytes]], Document]) -> tuple[d
         return files, parse(files)
     except FileError as error:
         # A format knows the file by its name alone, which many folders of a game may have.
-        raise FileError(f"{source.parent}: {error}" if source.parent.parts else str(error)) from error
+        message = msg("{folder}: {cause}", folder=source.parent, cause=error) if source.parent.parts else error.message
+        raise FileError(message) from error
 
 
-def not_japanese(document: Document) -> str:
-    """What to say after the file's name, if it does not look like something to translate."""
+def not_japanese(source: Path, document: Document) -> Text | None:
+    """A warning, if the file does not look like something to translate."""
     texts = [segment.text for segment in document.segments]
     if not texts:
         if any(omission.reason is Reason.CHINESE for omission in document.omissions):
-            return "has hardly any kana: it is Chinese already, so its output is a copy of it."
-        return "has no Japanese to translate, so its output is a copy of it."
+            return msg("{name} has hardly any kana: it is Chinese already, so its output is a copy of it.", name=source)
+        return msg("{name} has no Japanese to translate, so its output is a copy of it.", name=source)
     if sum(map(len, texts)) >= _TELLING_LENGTH and 20 * sum(map(has_kana, texts)) < len(texts):
-        return "has hardly any kana. It may be Chinese already, or read in the wrong encoding."
-    return ""
+        return msg("{name} has hardly any kana. It may be Chinese already, or read in the wrong encoding.", name=source)
+    return None
 
 
 def files_in(folder: Path, skipped: Collection[Path] = ()) -> Iterator[Path]:
     """The supported files at any depth, in order, less hidden ones and those in or under `skipped`."""
 
     def refuse(error: OSError) -> None:
-        raise FileError(f"Cannot read {error.filename}: {error.strerror}. Check the folder's permissions.")
+        raise FileError(
+            msg(
+                "Cannot read {path}: {cause}. Check the folder's permissions.",
+                path=error.filename,
+                cause=recognized(error.strerror),
+            )
+        )
 
     avoided = set(map(identity, skipped))
     unsupported = 0
@@ -66,4 +74,4 @@ def files_in(folder: Path, skipped: Collection[Path] = ()) -> Iterator[Path]:
         unsupported += sum(not is_supported(name) for name in names)
         yield from (Path(parent, name) for name in names if is_supported(name))
     if unsupported:
-        log.info("%s: passing over %d files of other kinds", folder, unsupported)
+        log.info(msg("{folder}: passing over {count} files of other kinds", folder=folder, count=unsupported))

@@ -13,6 +13,7 @@ from sakura.formats.exchange import EXPORT_SUFFIXES
 from sakura.games.detection import Packed
 from sakura.games.engine import Engine
 from sakura.games.folder import games_in, is_other_workbook
+from sakura.i18n import Text, msg, sentences
 from sakura.jobs.disk.sources import files_in, identity
 
 log = logging.getLogger(__name__)
@@ -27,7 +28,7 @@ _OTHER_FORMAT = re.compile(
 class Target(NamedTuple):
     source: Path
     output: Path
-    problem: str = ""
+    problem: Text | None = None
     """Why it cannot be translated, if that is known already."""
     game: Engine | Packed | None = None
     """What it is made with, if the source is a game's folder."""
@@ -53,14 +54,24 @@ def find_targets(
     inputs = {_file_id(path) for path in (*others, *(target.source for target in targets))} - {None}
     taken: dict[str, Path] = {}
     checked = []
+    problem: Text | None
     for target in targets:
         first = taken.setdefault(identity(target.output), target.source)
         if first != target.source:
-            problem = f"{first} and {target.source} would both be written to {target.output}. Translate them apart."
+            problem = msg(
+                "{first} and {second} would both be written to {output}. Translate them apart.",
+                first=first,
+                second=target.source,
+                output=target.output,
+            )
         elif _file_id(target.output) in inputs:
-            problem = f"Translating {target.source} would overwrite the input {target.output}. Choose another with -o."
+            problem = msg(
+                "Translating {source} would overwrite the input {output}. Choose another with -o.",
+                source=target.source,
+                output=target.output,
+            )
         else:
-            problem = "" if target.game else _unwritable(target)
+            problem = None if target.game else _unwritable(target)
         checked.append(target._replace(problem=target.problem or problem))
     return checked
 
@@ -78,19 +89,18 @@ def _expand(
     try:
         found = [file for file in files_in(path, [folder, *others, *games]) if not is_other_workbook(file)]
     except FileError as error:
-        return [Target(path, folder, str(error))]
+        return [Target(path, folder, error.message)]
     files = [file for file in found if not is_output(file)]
     if len(files) < len(found):
-        log.info("%s: passing over %d earlier translations", path, len(found) - len(files))
+        log.info(msg("{folder}: passing over {count} earlier translations", folder=path, count=len(found) - len(files)))
     nested = [
         Target(game, folder / game.relative_to(path), game=engine)
         for game, engine in games.items()
         if not is_output(game) and not game.resolve().is_relative_to(folder.resolve())
     ]
     if not files and not nested:
-        return [
-            Target(path, folder, f"{path} holds no file to translate. `sakura translate --help` lists the formats.")
-        ]
+        problem = msg("{folder} holds no file to translate. `sakura translate --help` lists the formats.", folder=path)
+        return [Target(path, folder, problem)]
     return [Target(file, folder / file.relative_to(path)) for file in files] + nested
 
 
@@ -107,28 +117,42 @@ def _file_id(path: Path) -> tuple[int, int] | str | None:
     return (status.st_dev, status.st_ino) if status.st_ino else identity(path)
 
 
-def _other_format(source: Path, output: Path) -> str:
+def _other_format(source: Path, output: Path) -> Text | None:
     """An ending that stands for no format, as in `ch1.zh` or `book.v2`, is the user's own affair."""
     suffix = output.suffix.lower()
     if suffix == source.suffix.lower() or not is_supported(source):
-        return ""
-    problem = f"A translation keeps its format, so {source} cannot become {output}. End the name in {source.suffix}"
+        return None
+    cause = msg("A translation keeps its format, so {source} cannot become {output}.", source=source, output=output)
     if suffix in EXPORT_SUFFIXES:
-        return f"{problem}, or translate it with --project NAME and then run `sakura export NAME -o {output}`."
-    return f"{problem}." if is_supported(output) or _OTHER_FORMAT.fullmatch(suffix) else ""
+        fix = msg(
+            "End the name in {suffix}, or translate it with --project NAME and then "
+            "run `sakura export NAME -o {output}`.",
+            suffix=source.suffix,
+            output=output,
+        )
+        return sentences(cause, fix)
+    if is_supported(output) or _OTHER_FORMAT.fullmatch(suffix):
+        return sentences(cause, msg("End the name in {suffix}.", suffix=source.suffix))
+    return None
 
 
-def _unwritable(target: Target) -> str:
+def _unwritable(target: Target) -> Text | None:
     """Found now, and not after an hour's translating."""
     source, output = target.source, target.output
     if problem := _other_format(source, output):
         return problem
     nearest = next(path for path in (output, *output.absolute().parents) if _file_id(path))
     if nearest == output and not output.is_file():
-        return f"Cannot write {output}: it is not an ordinary file. Choose another with -o."
+        return msg("Cannot write {output}: it is not an ordinary file. Choose another with -o.", output=output)
     if nearest == output and not output.stat().st_mode & 0o222:
-        return f"Cannot write {output}: it is read-only. Make it writable, or choose another with -o."
+        return msg(
+            "Cannot write {output}: it is read-only. Make it writable, or choose another with -o.", output=output
+        )
     folder = output.parent if nearest == output else nearest
     if not _is_folder(folder) or not os.access(folder, os.W_OK):
-        return f"Cannot write {output}: {folder} is not a folder that you may write to. Choose another with -o."
-    return ""
+        return msg(
+            "Cannot write {output}: {folder} is not a folder that you may write to. Choose another with -o.",
+            output=output,
+            folder=folder,
+        )
+    return None

@@ -14,6 +14,7 @@ from sakura.formats.limits import read_file
 from sakura.games.detection import engine_of
 from sakura.games.engine import Engine
 from sakura.games.folder import games_in, names_in, read_game
+from sakura.i18n import Text, msg, recognized
 from sakura.jobs.disk import sources
 from sakura.jobs.disk.file_jobs import FileJobs, key_of
 from sakura.jobs.disk.game_jobs import GameJobs, GameOptions
@@ -29,12 +30,23 @@ def import_older(workspace: Workspace, source: Path, translation: Path, options:
     recipe = workspace.exchange.reading_recipe(options.project)
     games = games_in(source) if source.is_dir() else {}
     if games and source not in games:
-        raise FileError(f"{source} has a game inside it. Import that by its own folder: {next(iter(games))}")
+        raise FileError(
+            msg(
+                "{source} has a game inside it. Import that by its own folder: {folder}",
+                source=source,
+                folder=next(iter(games)),
+            )
+        )
     originals = list(originals_in(source, recipe, [translation]))
     try:
         older = OlderTranslation(originals, _files(translation), str(translation), recipe, options.encoding)
-    except FileError as error:  # Here --encoding is the source's.
-        raise FileError(str(error).replace("--encoding", "--translation_encoding"), reason=error.reason) from error
+    except FileError as error:
+        if "--encoding" not in error.message:
+            raise
+        message = recognized(
+            error.message.replace("--encoding", "--translation_encoding")
+        )  # The first is the source's.
+        raise FileError(message, reason=error.reason) from error
     if games and options.dry_run:
         options = replace(options, project=options.project or sources.storable(source.resolve().name))
     elif games:
@@ -49,7 +61,7 @@ def originals_in(
     recipe: Recipe,
     skipped: Collection[Path] = (),
     is_output: Callable[[Path], bool] = lambda path: False,
-    unreadable: Callable[[str], None] | None = None,
+    unreadable: Callable[[Text], None] | None = None,
 ) -> Iterator[Original]:
     """The documents of a file, a folder or a game. With `unreadable`, a bad file is told to that and passed over."""
 
@@ -60,7 +72,7 @@ def originals_in(
         except FileError as error:
             if unreadable is None:
                 raise
-            unreadable(str(error))
+            unreadable(error.message)
 
     parse = partial(open_document, encoding=recipe.encoding, rules=recipe.rules.reading)
     with going_on():

@@ -13,6 +13,7 @@ from sakura.formats.exchange.rows import Incoming
 from sakura.formats.exchange.sheet import read_sheet
 from sakura.formats.glossary.export import GLOSSARY_SUFFIXES
 from sakura.formats.rule_lists import is_protection_list, verb_named_by
+from sakura.i18n import msg, sentences
 from sakura.translate import Rules
 
 Kind = Literal["bundle", "lines", "translation", "glossary", "rules", "protect", "before", "after"]
@@ -33,8 +34,18 @@ def kind_of(source: Source, encoding: str | None) -> Kind:
         if is_supported(source.name) or suffix in (".zip", ".bak"):
             return "translation"
         raise FileError(
-            f"Cannot tell what {source.name} holds. Import a .sakura, .xlsx, .csv, .xlf or .tmx file, a glossary or "
-            "a list of rules, or say which it is with --kind.",
+            sentences(
+                msg("Cannot tell what {name} holds.", name=source.name),
+                msg(
+                    "Import a .sakura, .xlsx, .csv, .xlf or .tmx file, a glossary or "
+                    "a list of rules, or say which it is with --kind."
+                ).on_page(
+                    msg(
+                        "Import a .sakura, .xlsx, .csv, .xlf or .tmx file, a glossary or "
+                        "a list of rules, or choose which it is under “It holds”."
+                    )
+                ),
+            ),
             reason="which_kind",
         )
     if _are_rules(source):
@@ -59,8 +70,11 @@ def read_lines(source: Source, encoding: str | None) -> list[Incoming]:
     if rows := _pairs(source, encoding):
         return rows
     raise FileError(
-        f"{source.name} has no rows under a header such as 原文 and 译文, or Source and Translation. "
-        "Keep the header that the export wrote.",
+        msg(
+            "{name} has no rows under a header such as 原文 and 译文, or Source and Translation. "
+            "Keep the header that the export wrote.",
+            name=source.name,
+        ),
         reason="not_a_sheet",
     )
 

@@ -3,18 +3,19 @@
 A row's stamp tells what the line was when it went out, so each side's changes since are told apart.
 """
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from sakura.errors import BadRequest
 from sakura.formats.account import Notice
 from sakura.formats.exchange.rows import Incoming, Outgoing, Stamp, comparable, digest, is_damaged_copy
+from sakura.formats.places import worded
+from sakura.i18n import Audience, localize, msg, sentences
 from sakura.jobs.corrections import Correction
 from sakura.jobs.exchange.importing import Import, clashing, offered
 from sakura.jobs.parts.segments import edited_together
 from sakura.jobs.recipe import for_job
-from sakura.jobs.store import exchange, projects, records, segments
+from sakura.jobs.store import exchange, pages, projects, records, segments
 from sakura.jobs.store.database import Database, Row
 from sakura.jobs.store.records import Scope
 from sakura.translate.codes import Codes
@@ -27,7 +28,7 @@ def rows_of(db: Database, job: Row) -> list[Row]:
     return [row | owner for rows in segments.walk(db, job) for row in rows]
 
 
-def outgoing(db: Database, scope: Scope) -> Iterator[Outgoing]:
+def outgoing(db: Database, scope: Scope, audience: Audience) -> Iterator[Outgoing]:
     for job in (records.row(db, found["id"]) for found in projects.jobs_in(db, scope)):
         recipe = for_job(db, job)
         protect = (*recipe.codes, *recipe.rules.protect)
@@ -35,18 +36,8 @@ def outgoing(db: Database, scope: Scope) -> Iterator[Outgoing]:
             codes = Codes(row["source"], protect)
             stamp = Stamp(row["id"], digest(row["text"]), row["edit"] is not None, row["review"])
             texts = codes.split(row["source"]), codes.split(row["text"]) if row["text"] else []
-            yield Outgoing(stamp, job["name"], row["place"], row["speaker"], *texts, _warnings(row))
-
-
-def _warnings(row: Row) -> list[tuple[str, str]]:
-    if row["review"] == "done":
-        return []
-    found = json.loads(row["warnings" if row["edit"] is None else "edit_warnings"] or "[]")
-    if row["old_source"] is not None:
-        found.append(("review", f"It was written for: {row['old_source']}"))
-    if row["clash"] is not None:
-        found.append(("clash", f"Someone else has: {row['clash']}"))
-    return [(kind, message) for kind, message in found]
+            warnings = [(doubt.kind, localize(doubt.message, audience)) for doubt in pages.warnings(row)]
+            yield Outgoing(stamp, job["name"], row["place"], row["speaker"], *texts, warnings)
 
 
 def project_that_made(db: Database, entries: Sequence[Incoming]) -> str | None:
@@ -57,11 +48,19 @@ def project_that_made(db: Database, entries: Sequence[Incoming]) -> str | None:
         if 2 * count > len(sources):
             return str(project)
     if sources:
-        raise BadRequest("No project here has exported these lines. Name one for them, as with --project.", "project")
+        raise BadRequest(
+            sentences(
+                msg("No project here has exported these lines."),
+                msg("Name one for them, as with --project.").on_page(
+                    msg("Open the project that they belong to in the Library, and import them there.")
+                ),
+            ),
+            "project",
+        )
     return None
 
 
-class Lines:
+class SegmentIndex:
     """The segments that incoming rows may belong to."""
 
     def __init__(self, db: Database, jobs: Iterable[Row]) -> None:
@@ -104,7 +103,7 @@ class Lines:
         return rows
 
 
-def take(work: Import, lines: Lines, entries: Sequence[Incoming]) -> None:
+def take(work: Import, lines: SegmentIndex, entries: Sequence[Incoming]) -> None:
     own = lines.made(entries)
     if own:
         entries = lines.without_slipped_stamps(entries)
@@ -166,9 +165,11 @@ def _moved(work: Import, entries: Sequence[Incoming]) -> set[Incoming]:
     moved = [entry for entry, _ in changed if entry.translation and digest(entry.translation) in lost]
     if len(moved) < 2:  # One may be chance.
         return set()
-    message = (
-        f"{len(moved):,} rows have the translation that went out in another row, the first at {moved[0].where}. "
-        "They are marked for review. If the column has slipped, undo the import and put it back."
+    message = msg(
+        "{count} rows have the translation that went out in another row, the first at {place}. "
+        "They are marked for review. If the column has slipped, undo the import and put it back.",
+        count=f"{len(moved):,}",
+        place=worded(moved[0].where),
     )
     work.warn([Notice("moved_translations", message, {"count": len(moved), "place": moved[0].where})])
     return set(moved)

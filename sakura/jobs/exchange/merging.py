@@ -25,6 +25,7 @@ from sakura.formats.exchange.bundle import (
     to_milliseconds,
 )
 from sakura.games.detection import ENGINES
+from sakura.i18n import msg
 from sakura.jobs import editions
 from sakura.jobs.alignment import Lines, align, is_same_work
 from sakura.jobs.corrections import Correction, followed
@@ -63,7 +64,7 @@ class Merge:
 
     def run(self) -> None:
         work, db, project, manifest = self._work, self._db, self._project, self._bundle.manifest
-        parse_rules(manifest.rules, f"the rules in {self._bundle.name}")
+        parse_rules(manifest.rules, msg("the rules in {name}", name=self._bundle.name))
         work.add_rules(manifest.rules)
         work.add_terms(_terms(manifest.glossary), overwrite=False)
         exchange.reject_names(db, project, manifest.rejected_names)
@@ -84,9 +85,11 @@ class Merge:
                 game = TypeAdapter(Game).validate_json(files.get("game", b""))
                 TypeAdapter(list[Notice]).validate_python(game.notices)
             except ValidationError:
-                raise self._bundle.damaged("its game is not described") from None
+                raise self._bundle.damaged(msg("its game is not described")) from None
             if game.engine not in ENGINES:
-                raise self._bundle.damaged(f"its game is for {game.engine}, which this release does not know")
+                raise self._bundle.damaged(
+                    msg("its game is for {engine}, which this release does not know", engine=game.engine)
+                )
             self._bundle.check_paths([*game.files, *game.support])
         return files
 
@@ -99,7 +102,10 @@ class Merge:
         origins: Sequence[int | None] = range(len(rows))
         if sources != [row["source"] for row in rows]:
             origins = align(Lines(sources), Lines([row["source"] for row in rows])).origins
-            message = f"{job['name']} is another edition than yours. Yours stays, and takes the work on shared lines."
+            message = msg(
+                "{name} is another edition than yours. Yours stays, and takes the work on shared lines.",
+                name=job["name"],
+            )
             self._work.warn([Notice("other_edition", message, {"name": job["name"]})])
         pairs = [(row, done.lines[at]) for row, at in zip(rows, origins, strict=True) if at is not None]
         self._take_machine_work(pairs)
@@ -128,7 +134,9 @@ class Merge:
             for pattern in recipe.patterns:
                 regex.compile(pattern)
         except regex.error as error:
-            raise self._bundle.damaged(f"a rule of {theirs.name} is no pattern: {error}") from None
+            raise self._bundle.damaged(
+                msg("a rule of {name} is no pattern: {cause}", name=theirs.name, cause=error)
+            ) from None
         key = theirs.key or unclaimed_key(files)
         document = editions.parse(db, project, files, recipe, quiet=True)
         free_key = None if records.with_key(db, project, key) else key

@@ -10,6 +10,7 @@ from sakura.errors import FileError
 from sakura.formats import Document, is_supported
 from sakura.formats.exchange.older import Pairing, is_keyed, keyed_rows, open_translation, pair_up, partners
 from sakura.formats.games.facts import FACTS_FILE, EngineFile
+from sakura.i18n import msg, sentences
 from sakura.jobs import editions
 from sakura.jobs.exchange import lines
 from sakura.jobs.exchange.importing import Import, offered
@@ -94,7 +95,7 @@ class OlderTranslation:
                 for segment in unplaced:
                     work.leave_out(f"{name}, {segment.place}", "", segment.text, "no_partner")
         if self._tables:
-            known = lines.Lines(work.db, jobs)
+            known = lines.SegmentIndex(work.db, jobs)
             lines.take(work, known, [row for table in self._tables for row in keyed_rows(table, known.by_source)])
         for name in self._unpaired:
             work.leave_out(name, "", "", "no_file")
@@ -117,14 +118,25 @@ class OlderTranslation:
     def _check_found(self) -> None:
         if not (self._tables or self._pairings):
             raise FileError(
-                f"No file of {self.label} is named like a source, so there is no telling what it translates. "
-                "Import each with its own source, as in `sakura import SOURCE --translation FILE`.",
+                sentences(
+                    msg(
+                        "No file of {name} is named like a source, so there is no telling what it translates.",
+                        name=self.label,
+                    ),
+                    msg("Import each with its own source, as in `sakura import SOURCE --translation FILE`.").on_page(
+                        msg("Choose “Use an older translation” in the menu of the file that it translates.")
+                    ),
+                ),
                 reason="which_source",
             )
         if not (self._tables or any(any(pairing) for _, pairing in self._pairings.values())):
             raise FileError(
-                f"{self.label} holds no Chinese translation. To take one in, name both files: "
-                "`sakura import SOURCE --translation FILE`.",
+                sentences(
+                    msg("{name} holds no Chinese translation.", name=self.label),
+                    msg("To take one in, name both files: `sakura import SOURCE --translation FILE`.").on_page(
+                        msg("Choose the translated file, not the source.")
+                    ),
+                ),
                 reason="not_translated",
             )
 
@@ -142,5 +154,7 @@ def _stored(work: Import, original: Original, recipe: Recipe) -> Row:
         adopt = FACTS_FILE not in original.files and (records.with_key(db, DEFAULT_PROJECT, key) or True)
         editions.save(db, job, project, original.files, original.document, recipe, key=key, adopt=adopt)
     if job is None or not editions.is_current(db, found := records.row(db, job), original.document):
-        raise Conflict(f"{original.name} has been changed or deleted meanwhile. Import the translation again.")
+        raise Conflict(
+            msg("{name} has been changed or deleted meanwhile. Import the translation again.", name=original.name)
+        )
     return found

@@ -15,6 +15,7 @@ from sakura.formats.exchange.bundle import Bundle
 from sakura.formats.exchange.sheet import write_csv, write_xlsx
 from sakura.formats.glossary import parse_glossary
 from sakura.formats.rule_lists import convert_rules
+from sakura.i18n import Audience, Text, listed, msg
 from sakura.jobs.backlog import Backlog
 from sakura.jobs.exchange import kinds, lines
 from sakura.jobs.exchange.bundling import bundled
@@ -50,17 +51,23 @@ class Exchange:
     def __init__(self, store: Store, jobs: Jobs, backlog: Backlog, recipe: Recipe) -> None:
         self._store, self._jobs, self._backlog, self._recipe = store, jobs, backlog, recipe
 
-    def export(self, scope: Scope, name: str) -> bytes:
-        """A file of the form that the suffix of `name` stands for."""
+    def export(self, scope: Scope, name: str, audience: Audience | None = None) -> bytes:
+        """A file of the form that the suffix of `name` stands for. Its warnings are worded for `audience`."""
         suffix = PurePath(name).suffix.lower()
         if suffix not in EXPORT_SUFFIXES:
-            raise FileError(f"Cannot export to {name}. End the name in one of {', '.join(EXPORT_SUFFIXES)}.")
+            raise FileError(
+                msg(
+                    "Cannot export to {name}. End the name in one of {suffixes}.",
+                    name=name,
+                    suffixes=listed(EXPORT_SUFFIXES),
+                )
+            )
         if suffix == ".sakura" and scope.job is not None:
-            raise BadRequest("A bundle holds a whole project. Export the job's project instead.", "format")
+            raise BadRequest(msg("A bundle holds a whole project. Export the job's project instead."), "format")
         with self._store.reading() as db:
             if suffix == ".sakura":
                 return bundled(db, projects.of(db, scope))
-            rows = list(lines.outgoing(db, scope))
+            rows = list(lines.outgoing(db, scope, audience or Audience()))
         if suffix in (".xlsx", ".csv"):
             return write_xlsx(rows) if suffix == ".xlsx" else write_csv(rows)
         from sakura.formats.exchange.cat import write_tmx, write_xliff
@@ -75,7 +82,12 @@ class Exchange:
             options = self._for_job(options.job, options)
             kind = options.kind or ("lines" if kind == "lines" else "translation")
             if kind not in ("lines", "translation"):
-                raise BadRequest(f"A file of the kind {kind} goes into a project. Leave out `job`.", "job")
+                raise BadRequest(
+                    msg("A file of the kind {kind} goes into a project. Leave out `job`.", kind=kind).on_page(
+                        msg("Such a file goes into a whole project. Choose “Import…” in the project's menu.")
+                    ),
+                    "job",
+                )
         importers = {
             "bundle": self._bundle,
             "lines": self._lines,
@@ -109,7 +121,7 @@ class Exchange:
         with self._store.reading() as db:
             if change := exchange.latest_import(db, project):
                 return change
-            raise NotFound(f"The project {projects.row(db, project)['name']} has no import to undo.")
+            raise NotFound(msg("The project {name} has no import to undo.", name=projects.row(db, project)["name"]))
 
     def _bundle(self, source: Source, options: ImportOptions) -> Report:
         bundle = Bundle(source.data, source.name)
@@ -125,7 +137,7 @@ class Exchange:
                 options = replace(options, project=lines.project_that_made(db, entries))
         with self._importing("lines", source.name, options) as work:
             jobs = projects.jobs_in(work.db, Scope(options.job, work.project))
-            lines.take(work, lines.Lines(work.db, jobs), entries)
+            lines.take(work, lines.SegmentIndex(work.db, jobs), entries)
             work.warn(source.notices)
         return work.report
 
@@ -146,7 +158,7 @@ class Exchange:
         )
 
     def _glossary(self, source: Source, options: ImportOptions) -> Report:
-        warnings: list[str] = []
+        warnings: list[Text] = []
         terms = parse_glossary(
             source.data, source.name, options.encoding, keep_empty=True, flag="--encoding", warn=warnings.append
         )
@@ -171,7 +183,14 @@ class Exchange:
         project = self._jobs.get(job).project
         with self._store.reading() as db:
             if options.project is not None and projects.find(db, options.project) != project:
-                raise BadRequest(f"Job {job} is not in the project {options.project}. Name only one of them.", "job")
+                raise BadRequest(
+                    msg(
+                        "Job {job} is not in the project {project}. Name only one of them.",
+                        job=job,
+                        project=options.project,
+                    ).on_page(msg("That file has been moved to another project. Reload the page.")),
+                    "job",
+                )
         return replace(options, project=project)
 
     @contextmanager

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import NamedTuple
 
 from sakura.errors import BadRequest
+from sakura.i18n import msg
 from sakura.jobs.store import glossaries
 from sakura.jobs.store.database import Conflict, Database, Store, as_json
 from sakura.jobs.store.glossaries import Entry, NamedGlossary
@@ -83,7 +84,10 @@ class Glossaries:
         with self._store.writing() as db:
             before = glossaries.get(db, glossary)
             if revision not in (None, before.revision):
-                raise Conflict("The glossary has changed since you saw it, so nothing is saved.", glossary=before)
+                raise Conflict(
+                    msg("The glossary has changed since you saw it, so nothing is saved. Look at it again."),
+                    glossary=before,
+                )
             offered = [*(terms or ()), *put]
             named = {*remove, *(one.term.source for one in offered), *(one.replaces for one in offered if one.replaces)}
             old = glossaries.find(db, glossary, named)
@@ -127,7 +131,9 @@ def merge(
 
 def _refuse_growth(db: Database, glossary: str, old_size: int) -> None:
     if glossaries.is_larger(db, glossary, max(MAX_TERMS, old_size)):
-        raise BadRequest(f"The glossary would have more than {MAX_TERMS:,} terms. Keep one for each series.")
+        raise BadRequest(
+            msg("The glossary would have more than {most} terms. Keep one for each series.", most=f"{MAX_TERMS:,}")
+        )
 
 
 def _merge(
@@ -153,7 +159,9 @@ def _merge(
 def _check(entries: Mapping[str, Entry], source: str, seen: int | None) -> None:
     entry = entries.get(source)
     if seen not in (None, entry.revision if entry else 0):
-        message = f"The term {source} has changed since you saw it, so nothing is saved. Compare the two."
+        message = msg(
+            "The term {source} has changed since you saw it, so nothing is saved. Compare the two.", source=source
+        )
         raise Conflict(message, source=source, term=entry and entry.json())
 
 

@@ -3,6 +3,7 @@
 import json
 from typing import Any, NamedTuple
 
+from sakura.i18n import msg
 from sakura.jobs import corrections, editions
 from sakura.jobs.backlog import Backlog
 from sakura.jobs.store import glossaries, history, projects
@@ -32,7 +33,7 @@ class History:
         with self._store.writing(stepwise=True) as db:
             found = history.row(db, change)
             if found["undone"]:
-                raise Conflict("That change has been undone already.")
+                raise Conflict(msg("That change has been undone already."))
             detail = {"of": change, "kind": found["kind"]}
             if found["edition"] is None:
                 undone = _undo_texts(db, found, author, detail)
@@ -40,7 +41,9 @@ class History:
                 arrival = editions.restore(db, found, author, detail)
                 undone = Undone(arrival.change, arrival.lines, 0)
             else:
-                raise Conflict("The job has had a later edition. Undo that first, or upload the earlier file again.")
+                raise Conflict(
+                    msg("The job has had a later edition. Undo that first, or upload the earlier file again.")
+                )
         self._backlog.wake()
         return undone
 
@@ -56,7 +59,7 @@ def _undo_texts(db: Database, found: Row, author: str, detail: dict[str, Any]) -
         lines = [line for line in projects.row(db, found["project"])["rules"].splitlines() if line not in added]
         projects.set_rules(db, found["project"], "".join(f"{line}\n" for line in (*lines, *dropped)), undo)
     elif skipped + changed_terms and not restored + terms:
-        raise Conflict("All that this change did has been changed again since. Undo the later changes first.")
+        raise Conflict(msg("All that this change did has been changed again since. Undo the later changes first."))
     history.mark_undone(db, found["id"])
     return Undone(undo, restored + terms, skipped + changed_terms)
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from sakura.errors import Cancelled
 from sakura.formats import Document
+from sakura.i18n import msg
 from sakura.jobs import editions, staleness
 from sakura.jobs.backlog import Backlog
 from sakura.jobs.editions import Arrival
@@ -216,7 +217,7 @@ class Jobs:
         lines: list[pages.Segment] = []
         for job in jobs:
             if cancelled():
-                raise Cancelled("Nobody is waiting for the count.")
+                raise Cancelled(msg("Nobody is waiting for the count."))
             with self._store.writing(stepwise=True) if redo else self._store.reading() as db:
                 if (found := records.find(db, job)) is None:
                     continue
@@ -283,12 +284,15 @@ class Jobs:
             records.set_recipe(db, job, recipe.without_patterns(failed).to_json())
 
     def _explained(self, job: Job) -> Job:
-        return replace(job, message=self._backlog.obstacle()) if job.state == "queued" and not job.message else job
+        """What holds a job up is taken from this process if it can be, since the store has only its English."""
+        if job.state in ("queued", "waiting") and job.message in ("", obstacle := self._backlog.obstacle()):
+            return replace(job, message=obstacle)
+        return job
 
 
 def _start_over(db: Database, job: str, model: str | None) -> None:
     found = records.row(db, job)
-    for rows in segments.walk(db, found, "id, source"):
+    for rows in segments.walk(db, found, "id, source"):  # untranslated: columns
         for some in db.steps(rows):
             memory.forget(db, found["project"], [row["source"] for row in some], model)
             segments.set_due(db, found["edition"], [row["id"] for row in some])
@@ -298,7 +302,13 @@ def _move(db: Database, job: str, project: str) -> None:
     """Its lines' memory and its speakers' names go with it."""
     found, name = records.row(db, job), projects.row(db, project)["name"]
     if records.with_key(db, project, found["key"]):
-        raise Conflict(f"The project {name} has a job for the file {found['name']} already. Delete one of the two.")
+        raise Conflict(
+            msg(
+                "The project {project} has a job for the file {name} already. Delete one of the two.",
+                project=name,
+                name=found["name"],
+            )
+        )
     records.set_project(db, job, project)
     memory.move(db, found["project"], project, segments.column(db, found["edition"], "source"))
     if names := [tag["source"] for tag in segments.names(db, found["edition"]) if tag["edit"] is not None]:

@@ -2,6 +2,7 @@
 
 from types import EllipsisType
 
+from sakura.i18n import msg
 from sakura.jobs.parts.jobs import Jobs
 from sakura.jobs.parts.segments import set_text
 from sakura.jobs.recipe import parse_rules
@@ -30,7 +31,7 @@ class Projects:
             if project := projects.find(db, name):
                 return projects.get(db, project)
         if not create:
-            raise NotFound(f"There is no project {name}. It may have been deleted.")
+            raise projects.missing(name)
         with self._store.writing() as db:
             return projects.get(db, projects.find(db, name) or create_project(db, name))
 
@@ -51,7 +52,7 @@ class Projects:
         with self._store.writing() as db:
             old = projects.row(db, project)
             if revision not in (None, old["revision"]):
-                message = "The project has changed since you saw it, so nothing is saved. Compare the two."
+                message = msg("The project has changed since you saw it, so nothing is saved. Compare the two.")
                 raise Conflict(message, project=projects.get(db, project))
             if name is not None:
                 projects.rename(db, project, name)
@@ -92,9 +93,15 @@ class Projects:
         with self._store.writing() as db:
             speaker = next((found for found in projects.speakers(db, project) if found.source == source), None)
             if speaker is None:
-                raise NotFound(f"No file of the project has a speaker named {source}.")
+                raise NotFound(
+                    msg(
+                        "No file of the project has a speaker named {name}. List the speakers again.", name=source
+                    ).on_page(msg("No file of the project has a speaker named {name}. Reload the page.", name=source))
+                )
             if seen not in (..., speaker.target):
-                raise Conflict("The name has changed since you saw it, so nothing is saved.", speaker=speaker)
+                raise Conflict(
+                    msg("The name has changed since you saw it, so nothing is saved. Compare the two."), speaker=speaker
+                )
             return set_text(db, segments.twins(db, project, None, "name", source), target, author)
 
 

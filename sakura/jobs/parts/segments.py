@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from sakura.errors import BadRequest, GenerationFailed
+from sakura.i18n import msg, sentences
 from sakura.infers.session import Session
 from sakura.jobs import corrections
 from sakura.jobs.backlog import Answer, Backlog, store_answers
@@ -169,13 +170,17 @@ class Segments:
         translator = recipe.translator(base)
         (line,) = translator.translate(session, [source], context=context, speakers=[row["speaker"]], sampling=sampling)
         if line.untranslated:
-            reasons = " ".join(doubt.message for doubt in line.warnings)
-            raise GenerationFailed(f"No usable translation came, so the line is unchanged. {reasons}")
+            reasons = [doubt.message for doubt in line.warnings]
+            raise GenerationFailed(sentences(msg("No usable translation came, so the line is unchanged."), *reasons))
         answer = Answer.of(line)._replace(model=memory.model_key(session.model), basis=recipe.basis(source))
         with self._store.writing() as db:
             row = segments.get(db, row["id"])
             if row["source"] != source:
-                raise NotFound(f"Segment {position} has changed with a new edition. Load the job again.")
+                raise NotFound(
+                    msg("Segment {index} has changed with a new edition. Load the job again.", index=position).on_page(
+                        msg("That line has changed with a new edition. Reload the page.")
+                    )
+                )
             memory.forget(db, row["project"], [source], answer.model)
             memory.remember(db, row["project"], answer.remembered(source))
             store_answers(db, recipe, [(row, answer)])
@@ -221,13 +226,20 @@ def _row(db: Database, segment: int | Place, revision: int | None = None) -> Row
         row = segments.at(db, job, segment.position)
         if row is None and revision is None:
             raise NotFound(
-                f"There is no segment {segment.position}: job {job['id']} has {job['segments']}, numbered from 0."
+                msg(
+                    "There is no segment {index}: job {job} has {count}, numbered from 0.",
+                    index=segment.position,
+                    job=job["id"],
+                    count=job["segments"],
+                ).on_page(msg("That line has left its file, or the file has been deleted. Reload the page."))
             )
     else:
         row = segments.get(db, segment)
     if row is None or revision not in (None, row["revision"]):
         raise Conflict(
-            "The segment has changed since you saw it, so nothing is saved. Compare the two.",
+            msg("The segment has changed since you saw it, so nothing is saved. Compare the two.").on_page(
+                msg("The line has changed since you saw it, so nothing is saved. Compare the two.")
+            ),
             segment=row and _shown(db, row),
         )
     return row
@@ -245,7 +257,10 @@ def _replacements(db: Database, scope: Scope, wanted: Replacement) -> Iterator[t
         for row in rows:
             growth += row["text"].count(wanted.find) * (len(wanted.replace) - len(wanted.find))
             if growth > _MOST_GROWTH:
-                raise BadRequest(f"That would add more than {_MOST_GROWTH:,} characters. Check both texts.", "replace")
+                raise BadRequest(
+                    msg("That would add more than {most} characters. Check both texts.", most=f"{_MOST_GROWTH:,}"),
+                    "replace",
+                )
             text = rules.outside_codes(
                 row["text"], row["source"], lambda words: words.replace(wanted.find, wanted.replace)
             )

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
+from sakura.i18n import msg
 from sakura.jobs.store.database import Database, Row, Store, StoreError, check, copy_store
 
 log = logging.getLogger(__name__)
@@ -33,7 +34,7 @@ def back_up_if_due(store: Store) -> None:
                 if _is_due(store) and db.value("SELECT EXISTS (SELECT 1 FROM jobs) OR EXISTS (SELECT 1 FROM terms)"):
                     _back_up(store, db)
     except (StoreError, OSError) as error:
-        log.warning("The job store is not backed up. %s", error)
+        log.warning(msg("The job store is not backed up. {cause}", cause=error))
 
 
 def check_file(store: Store, path: Path) -> None:
@@ -128,7 +129,9 @@ def _refuse_in_use(store: Store) -> None:
             db.execute("BEGIN EXCLUSIVE")
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
-            raise StoreError(f"{store.path} is in use. Stop sakura's server and commands, and try again.") from None
+            raise StoreError(
+                msg("{path} is in use. Stop sakura's server and commands, and try again.", path=store.path)
+            ) from None
 
 
 def _is_due(store: Store) -> bool:
@@ -138,7 +141,9 @@ def _is_due(store: Store) -> bool:
 def _back_up(store: Store, db: sqlite3.Connection) -> None:
     (size,) = db.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()
     if shutil.disk_usage(store.path.parent).free < 2 * size + _SPARE_BYTES:
-        raise StoreError(f"There is too little room in {store.path.parent}. Free some space on that disk.")
+        raise StoreError(
+            msg("There is too little room in {folder}. Free some space on that disk.", folder=store.path.parent)
+        )
     folder = store.path.with_name("backups")
     folder.mkdir(exist_ok=True)
     copy_store(db, folder / time.strftime("jobs-%Y%m%d-%H%M%S.sqlite3"))

@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 from filelock import BaseFileLock, FileLock, Timeout
 
 from sakura.errors import SakuraError
+from sakura.i18n import Text, msg, recognized, sentences
 from sakura.jobs.store.schema import APPLICATION_ID, MIGRATIONS
 
 log = logging.getLogger(__name__)
@@ -59,7 +60,7 @@ class Conflict(SakuraError):
     status = 409
     code = "conflict"
 
-    def __init__(self, message: str, **present: object) -> None:
+    def __init__(self, message: Text, **present: object) -> None:
         super().__init__(message)
         self.present = present
 
@@ -242,7 +243,9 @@ class Store:
             found = self._format(db)
             if found < len(MIGRATIONS):
                 if found:
-                    log.info("Upgrading the job store %s. It is safe to stop this and start again.", self.path)
+                    log.info(
+                        msg("Upgrading the job store {path}. It is safe to stop this and start again.", path=self.path)
+                    )
                     copy_store(db, self.path.with_name(f"{self.path.name}.format{found}.bak"))
                 db.execute("PRAGMA auto_vacuum = INCREMENTAL")
             db.execute("PRAGMA journal_mode = WAL")
@@ -252,11 +255,25 @@ class Store:
     def _format(self, db: Database) -> int:
         found, application = db.execute("SELECT * FROM pragma_user_version, pragma_application_id").fetchone()
         if application != APPLICATION_ID and (found or db.value("SELECT 1 FROM sqlite_master")):
-            raise StoreError(f"{self.path} is another program's database. Move it away, or set --data_dir.")
+            raise StoreError(
+                sentences(
+                    msg("{path} is another program's database.", path=self.path),
+                    msg("Move it away, or set --data_dir.").on_page(msg("Move it to another folder, and try again.")),
+                )
+            )
         if found > len(MIGRATIONS):
             raise StoreError(
-                f"{self.path} has format {found}, from a newer sakura; this one reads up to {len(MIGRATIONS)}. "
-                "Upgrade sakura, or set --data_dir to another folder."
+                sentences(
+                    msg(
+                        "{path} has format {found}, from a newer sakura; this one reads up to {known}.",
+                        path=self.path,
+                        found=found,
+                        known=len(MIGRATIONS),
+                    ),
+                    msg("Upgrade sakura, or set --data_dir to another folder.").on_page(
+                        msg("Close Sakura, and start its newest version.")
+                    ),
+                )
             )
         return int(found)
 
@@ -264,21 +281,37 @@ class Store:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
             return StoreDamaged(
-                f"The job store {self.path} is damaged ({error}), and is left as it is. "
-                "Run `sakura doctor`, which can restore it from a backup."
+                msg(
+                    "The job store {path} is damaged ({cause}), and is left as it is. "
+                    "Run `sakura doctor`, which can restore it from a backup.",
+                    path=self.path,
+                    cause=error,
+                )
             )
         if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
             return StoreError(
-                f"Cannot write to the job store {self.path}: {error}. "
-                "Free some space on that disk and try again; the work so far is kept."
+                msg(
+                    "Cannot write to the job store {path}: {cause}. "
+                    "Free some space on that disk and try again; the work so far is kept.",
+                    path=self.path,
+                    cause=error,
+                )
             )
         if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED) or isinstance(error, Timeout):
             return StoreError(
-                f"Another program has locked the job store {self.path} for too long. Close it and try again."
+                msg(
+                    "Another program has locked the job store {path} for too long. Close it and try again.",
+                    path=self.path,
+                )
             )
-        reason = getattr(error, "strerror", None) or error
+        cause = recognized(getattr(error, "strerror", None) or error)
         return StoreError(
-            f"Cannot use the job store {self.path}: {reason}. Check that folder, or set --data_dir to another."
+            sentences(
+                msg("Cannot use the job store {path}: {cause}.", path=self.path, cause=cause),
+                msg("Check that folder, or set --data_dir to another.").on_page(
+                    msg("Check that the folder is there, and that you may write to it.")
+                ),
+            )
         )
 
 
@@ -331,9 +364,9 @@ def _migrate(db: Database, found: int) -> None:
             for share in migration(db):
                 if found and time.monotonic() - reported >= _REPORT_EVERY:
                     reported = time.monotonic()
-                    log.info("Upgrading the job store: %d%%", 100 * share)
+                    log.info(msg("Upgrading the job store: {percent}%", percent=int(100 * share)))
         db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
     return_space(db)
     if found:
-        log.info("Upgrading the job store: done")
+        log.info(msg("Upgrading the job store: done"))

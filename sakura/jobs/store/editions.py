@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from sakura.i18n import msg
 from sakura.jobs.store.database import Database, NotFound, Row, as_json
 
 KEPT_EDITIONS = 5
@@ -106,4 +107,8 @@ def remove_strays(db: Database, job: str, ids: Iterable[int]) -> int:
 
 def dismiss_stray(db: Database, job: str, stray: int) -> None:
     if not remove_strays(db, job, [stray]):
-        raise NotFound(f"Job {job} has no stray edit {stray}. Its line may have returned.")
+        raise NotFound(
+            msg("Job {job} has no stray edit {stray}. Its line may have returned.", job=job, stray=stray).on_page(
+                msg("That correction has been given up, or has found its line again. Reload the page.")
+            )
+        )

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from sakura.i18n import msg
 from sakura.jobs.store import history
 from sakura.jobs.store.database import Database, NameTaken, NotFound, Row, as_json
 from sakura.types import Term
@@ -47,7 +48,11 @@ def listing(db: Database) -> list[NamedGlossary]:
 def get(db: Database, glossary: str) -> NamedGlossary:
     row = db.execute(f"{_SUMMARY} WHERE id = ?", [glossary]).fetchone()
     if row is None:
-        raise NotFound(f"There is no glossary {glossary}. It may have been deleted.")
+        raise NotFound(
+            msg("There is no glossary {glossary}. It may have been deleted.", glossary=glossary).on_page(
+                msg("That glossary is no longer there. Reload the page.")
+            )
+        )
     return NamedGlossary(*row)
 
 
@@ -253,4 +258,4 @@ def _revise(db: Database, glossary: str, count: int = 1) -> int:
 
 def _refuse_taken(db: Database, glossary: str, name: str) -> None:
     if is_taken(db, name, glossary):
-        raise NameTaken(f"There is already a glossary named {name}. Choose another name.")
+        raise NameTaken(msg("There is already a glossary named {name}. Choose another name.", name=name))

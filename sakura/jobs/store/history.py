@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from sakura.i18n import msg
 from sakura.jobs.store.database import Database, NotFound, Row, as_json
 from sakura.jobs.store.records import Scope
 
@@ -62,7 +63,11 @@ def begin(db: Database, project: str, job: str | None, kind: str, author: str, d
 def row(db: Database, change: int) -> Row:
     if found := db.execute("SELECT * FROM changes WHERE id = ?", [change]).fetchone():
         return dict(found)
-    raise NotFound(f"There is no change {change}. Its job may have been deleted.")
+    raise NotFound(
+        msg("There is no change {change}. Its job may have been deleted.", change=change).on_page(
+            msg("That change is gone with its file. Reload the page.")
+        )
+    )
 
 
 def get(db: Database, change: int) -> Change:

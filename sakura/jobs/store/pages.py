@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from sakura.errors import BadRequest
+from sakura.i18n import msg
 from sakura.jobs.store import projects, records
 from sakura.jobs.store.database import Database, Row, as_json
 from sakura.jobs.store.records import Scope
 from sakura.jobs.store.segments import PERSON
+from sakura.translate import stored_warning
 
 Show = Literal["all", "warnings", "untranslated", "pending", "edited", "reviewed", "unreviewed", "to_review"]
 
@@ -123,7 +125,12 @@ def page(
         last, _, index = after.rpartition(":")
         order = [job["id"] for job in jobs]
         if last not in order or not re.fullmatch("[0-9]{1,10}", index):
-            raise BadRequest("`after` names no line here. Its job may have been deleted: start again.", "after")
+            raise BadRequest(
+                msg("`after` names no line here. Its job may have been deleted: start again.").on_page(
+                    msg("The files of this project have changed. Reload the page.")
+                ),
+                "after",
+            )
         jobs, start = jobs[order.index(last) :], int(index) + 1
         query = f"SELECT count(*) FROM segments WHERE edition = :edition AND position >= :start AND {chosen}"
         jobs[0]["count"] = db.value(query, values | jobs[0] | {"start": start})
@@ -213,7 +220,7 @@ def _segment(row: Row) -> Segment:
     return Segment(
         index=row["position"],
         state="edited" if edited else _STATES[row["state"]],
-        warnings=_warnings(row) if row["status"] in ("doubtful", "untranslated") else [],
+        warnings=warnings(row),
         origin=origin,
         author=author,
         reviewed=row["review"] == "done",
@@ -224,13 +231,17 @@ def _segment(row: Row) -> Segment:
     )
 
 
-def _warnings(row: Row) -> list[Doubt]:
+def warnings(row: Row) -> list[Doubt]:
+    """Those that are stored for a segment's present text, and those that its marks imply."""
+    if row["status"] not in ("doubtful", "untranslated"):
+        return []
     stored = row["warnings"] if row["edit"] is None else row["edit_warnings"]
-    doubts = [Doubt(*doubt) for doubt in json.loads(stored or "[]")]
+    doubts = [Doubt(kind, stored_warning(message)) for kind, message in json.loads(stored or "[]")]
     if row["clash"] is not None:
-        doubts.append(Doubt("clash", f"Someone else has written: {row['clash']}"))
+        doubts.append(Doubt("clash", msg("Someone else has written: {text}", text=row["clash"])))
     elif row["old_source"] is not None:
-        doubts.append(Doubt("review", f"The source has changed since this was written. It was: {row['old_source']}"))
+        message = msg("The source has changed since this was written. It was: {source}", source=row["old_source"])
+        doubts.append(Doubt("review", message))
     elif row["review"] == "needed":
-        doubts.append(Doubt("review", "This translation may belong to another line."))
+        doubts.append(Doubt("review", msg("This translation may belong to another line.")))
     return doubts

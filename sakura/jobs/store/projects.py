@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from sakura.i18n import msg
 from sakura.jobs.store import history, records
 from sakura.jobs.store.database import Database, NameTaken, NotFound, Row, as_json
-from sakura.jobs.store.records import COUNTS, Scope
+from sakura.jobs.store.records import COUNTS, Scope, Totals
 
 DEFAULT_PROJECT = "default"
 """The id of the project that takes the work which names none."""
@@ -26,7 +27,7 @@ _SUMMARY = f"""
 
 
 @dataclass(frozen=True)
-class Project:
+class Project(Totals):
     """docs/jobs-api.md explains the fields."""
 
     id: str
@@ -38,16 +39,6 @@ class Project:
     updated: float
     jobs: int
     active: int
-    segments: int
-    pending: int
-    untranslated: int
-    doubtful: int
-    edited: int
-    reviewed: int
-    to_review: int
-    stray: int
-    characters: int
-    characters_done: int
 
 
 @dataclass(frozen=True)
@@ -62,7 +53,15 @@ class Speaker:
 def row(db: Database, project: str) -> Row:
     if found := db.execute("SELECT * FROM projects WHERE id = ?", [project]).fetchone():
         return dict(found)
-    raise NotFound(f"There is no project {project}. It may have been deleted.")
+    raise missing(project)
+
+
+def missing(project: str) -> NotFound:
+    return NotFound(
+        msg("There is no project {project}. It may have been deleted.", project=project).on_page(
+            msg("That project is no longer there. Reload the page.")
+        )
+    )
 
 
 def named(db: Database, name: str) -> str | None:
@@ -202,4 +201,4 @@ def _set(db: Database, project: str, column: str, value: str | None) -> None:
 
 def _refuse_taken(db: Database, project: str, name: str) -> None:
     if find(db, name) not in (None, project):
-        raise NameTaken(f"There is already a project named {name}. Choose another name.")
+        raise NameTaken(msg("There is already a project named {name}. Choose another name.", name=name))

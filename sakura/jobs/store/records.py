@@ -5,7 +5,10 @@ import time
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from sakura.formats.account import stored_message
+from sakura.i18n import Text, msg, recognized, sentences
 from sakura.jobs.store.database import Database, NotFound, Row
+from sakura.translate import stored_warning
 
 ACTIVE = ("queued", "running")
 COUNTS = ("segments", "pending", "untranslated", "doubtful", "edited", "reviewed", "to_review", "characters")
@@ -29,18 +32,9 @@ class Scope(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Job:
-    """docs/jobs-api.md explains the fields."""
+class Totals:
+    """How far a job has got, or all the jobs of a project. docs/jobs-api.md explains the fields."""
 
-    id: str
-    project: str
-    name: str
-    format: str
-    edition: int
-    state: str
-    message: str
-    cause: str | None
-    glossary: str | None
     segments: int
     pending: int
     untranslated: int
@@ -51,6 +45,21 @@ class Job:
     stray: int
     characters: int
     characters_done: int
+
+
+@dataclass(frozen=True)
+class Job(Totals):
+    """docs/jobs-api.md explains the fields."""
+
+    id: str
+    project: str
+    name: str
+    format: str
+    edition: int
+    state: str
+    message: Text
+    cause: str | None
+    glossary: str | None
     characters_per_second: float | None
     seconds_left: float | None
     created: float
@@ -213,20 +222,28 @@ def is_alive(found: Row) -> bool:
 
 
 def _missing(job: str) -> NotFound:
-    return NotFound(f"There is no job {job}. It may have been deleted.")
+    return NotFound(
+        msg("There is no job {job}. It may have been deleted.", job=job).on_page(
+            msg("That file is no longer in the Library. Reload the page.")
+        )
+    )
 
 
 def _described(found: Row) -> Job:
-    state, message, cause = found["state"], found["message"], None
+    state, message, cause = found["state"], recognized(found["message"]), None
     if is_alive(found):
         state = "waiting" if message else "running"
     elif state == "running":
         state = "paused"  # Its command was killed.
     if not found["segments"]:
-        message = "The file has no Japanese to translate."
+        message = msg("The file has no Japanese to translate.")
     elif state == "done" and found["untranslated"] and found["cause"]:
         cause, reason = json.loads(found["cause"])[0]
-        message = f"{found['untranslated']:,} of {found['segments']:,} segments are not translated. {reason}"
+        counts = {"count": f"{found['untranslated']:,}", "total": f"{found['segments']:,}"}
+        summary = msg("{count} of {total} segments are not translated.", **counts).on_page(
+            msg("{count} of {total} lines are not translated.", **counts)
+        )
+        message = sentences(summary, stored_warning(reason))
     speed = found["speed"] if state == "running" else 0
     return Job(
         **{name: found[name] for name in ("id", "project", "name", "format", "edition", "glossary", "stray", *COUNTS)},
@@ -238,5 +255,7 @@ def _described(found: Row) -> Job:
         seconds_left=round(found["characters_left"] / speed, 1) if speed else None,
         created=found["created"],
         updated=found["updated"],
-        notices=json.loads(found["notices"]),
+        notices=[
+            notice | {"message": stored_message(notice, found["name"])} for notice in json.loads(found["notices"])
+        ],
     )

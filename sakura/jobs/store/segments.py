@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from sakura.i18n import msg
 from sakura.jobs.store.database import Database, NotFound, Row, as_json
 
 MODEL_WORK = ("state", "translation", "reply", "warnings", "model", "basis")
@@ -36,7 +37,11 @@ def find(db: Database, ids: Iterable[int]) -> dict[int, Row]:
 def get(db: Database, segment: int) -> Row:
     if found := find(db, [segment]):
         return found[segment]
-    raise NotFound(f"There is no segment {segment}. Its line has left the file, or its job has been deleted.")
+    raise NotFound(
+        msg(
+            "There is no segment {segment}. Its line has left the file, or its job has been deleted.", segment=segment
+        ).on_page(msg("That line has left its file, or the file has been deleted. Reload the page."))
+    )
 
 
 def of_edition(db: Database, edition: int, ids: Iterable[int]) -> dict[int, Row]:
