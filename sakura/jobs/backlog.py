@@ -105,7 +105,7 @@ class Backlog:
             with self._store.reading() as db:
                 work, known = _plan(db, job, model)
             if known or not work.units:
-                with self._store.writing(stepwise=True) as db:
+                with self._store.writing(stepwise=True, durable=False) as db:
                     for some in db.steps(known):
                         if records.version(db, job) == work.version:
                             _store_due(db, work.recipe, some)
@@ -121,7 +121,7 @@ class Backlog:
     def record(self, work: Worklist, finished: Iterable[tuple[Unit, str, Answer]]) -> None:
         """Store what each model answered. A segment whose source or terms have changed meanwhile stays due."""
         answers = [(unit, answer._replace(model=model, basis=unit.basis)) for unit, model, answer in finished]
-        with self._store.writing() as db:
+        with self._store.writing(durable=False) as db:
             if (job := records.find(db, work.job)) is None:
                 return
             kept = [reply for unit, answer in answers for reply in answer.remembered(unit.source)]
@@ -134,7 +134,7 @@ class Backlog:
 
     def heartbeat(self, work: Worklist, speed: float, message: str = "") -> Interruption | None:
         """Say that the job is being worked on, or with a `message` why it waits."""
-        with self._store.writing() as db:
+        with self._store.writing(durable=False) as db:
             job = records.find(db, work.job)
             if job is None or job["state"] not in records.ACTIVE:
                 return "stopped"

@@ -10,7 +10,7 @@ from filelock import BaseFileLock
 
 from sakura.infers.supervisor import Supervisor
 from sakura.jobs.backlog import Backlog
-from sakura.jobs.run import Outcome, JobRun
+from sakura.jobs.run import JobRun, Outcome
 from sakura.jobs.speed import Speed
 from sakura.jobs.store.database import StoreError
 from sakura.translate import Translator

@@ -83,6 +83,7 @@ class Jobs:
         job: str | None = None,
         adopt: bool | str = True,
         author: str = "",
+        durable: bool = True,
     ) -> Arrival:
         """A new job, or a new edition of the project's job with that `key`. `document` saves parsing.
 
@@ -91,7 +92,7 @@ class Jobs:
         recipe = recipe or self._recipe
         document = document or self.parse(project, files, recipe)
         job = job or (secrets.token_hex(8) if key is None else self.id_for(project, key))
-        with self._store.writing(stepwise=True) as db:
+        with self._store.writing(stepwise=True, durable=durable) as db:
             projects.row(db, project)
             if glossary is not None:
                 glossaries.get(db, glossary)
@@ -190,7 +191,7 @@ class Jobs:
 
     def take(self, job: str, model: str | None = None, *, fresh: bool = False) -> None:
         """Make a job's outdated segments due, and mark it as run by a command. Another `model`'s work is outdated."""
-        with self._store.writing(stepwise=True) as db:
+        with self._store.writing(stepwise=True, durable=fresh) as db:
             if fresh:
                 _start_over(db, job, model)
             staleness.redo(db, job, model)

@@ -158,13 +158,15 @@ class Store:
             yield db
 
     @contextmanager
-    def writing(self, *, stepwise: bool = False, dry_run: bool = False) -> Iterator[Database]:
+    def writing(self, *, stepwise: bool = False, dry_run: bool = False, durable: bool = True) -> Iterator[Database]:
         """All of the block's changes reach the disk, or none.
 
         A long task is `stepwise`, and then has to leave the store in order wherever it gives way.
+        Work that can be done again need not be `durable`: it does not wait for the disk, so a power cut may undo it.
         """
         with self.connection() as db, db:
             db.stepwise = stepwise and not dry_run
+            db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             db.begin_writing()
             self._format(db)
             yield db
