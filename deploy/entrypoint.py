@@ -12,7 +12,7 @@ from pathlib import Path
 
 from healthcheck import RECORD
 
-from sakura.cli import COMMANDS
+from sakura.cli import COMMANDS, split_command
 from sakura.cli.shared.flags import Parser
 from sakura.errors import SetupError
 from sakura.infers.vllm.cluster import is_headless
@@ -71,7 +71,7 @@ def _baked_model(settings: Settings) -> Path | None:
 
 
 def main(words: list[str]) -> None:
-    name, flags = (words[0], words[1:]) if words and not words[0].startswith("-") else ("serve", words)
+    name, flags = split_command(words)
     if name in COMMANDS and not {"-h", "--help", "--version"} & set(flags):
         logging.disable()  # The command reads the settings again, and says what is wrong with them.
         with suppress(SetupError):

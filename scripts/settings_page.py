@@ -13,7 +13,7 @@ MARK = "<!-- Everything below is written by scripts/settings_page.py. -->\n"
 def tables() -> str:
     lines = []
     for group in reversed(Settings.__bases__):
-        lines += ["", f"## {group.__doc__}", "", "| Flag | Default | Meaning |", "|---|---|---|"]
+        lines += ["", f"## {group.heading}", "", "| Flag | Default | Meaning |", "|---|---|---|"]
         for name, field in group.model_fields.items():
             flag = flag_of(field)
             spellings = ", ".join(f"`{spelling}`" for spelling in (shown_flag(name, field), *flag.aliases))

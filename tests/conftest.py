@@ -2,6 +2,12 @@ import os
 
 import pytest
 
+# The suite reads English, whatever the developer's language. This is done on import, for the servers that fixtures of
+# a wider scope start. LANG outranks the language of Windows.
+for name in ("SAKURA_LANGUAGE", "LANGUAGE", "LC_ALL", "LC_MESSAGES"):
+    os.environ.pop(name, None)
+os.environ["LANG"] = "C.UTF-8"
+
 
 @pytest.fixture(autouse=True)
 def isolated_environment(tmp_path, monkeypatch):
@@ -10,6 +16,7 @@ def isolated_environment(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("SAKURA_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.setattr("platformdirs.user_data_path", lambda *args, **kwargs: tmp_path / "data")
+    monkeypatch.setattr("sakura.cli.shared.language._chosen", "en")
 
 
 @pytest.fixture(scope="session")

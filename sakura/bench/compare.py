@@ -11,6 +11,7 @@ from sakura.bench.load import measure
 from sakura.bench.local import ask_engine
 from sakura.bench.passages import passages
 from sakura.errors import Cancelled, SakuraError, SetupError
+from sakura.i18n import Text, first_line, msg, recognized, sentences
 from sakura.infers.child.comparisons import ENGINE_NAMES, Comparison, Timing, remember
 from sakura.infers.child.environment import engine_command
 from sakura.infers.child.launch import require_tuned
@@ -27,7 +28,7 @@ SECONDS = 8
 
 def check_comparable(settings: Settings) -> None:
     if not is_gguf(settings.model_name_or_path) or settings.upstream or settings.ollama or settings.vllm:
-        raise SetupError("Only a GGUF file on this machine runs on both engines. Set --model_name_or_path to one.")
+        raise SetupError(msg("Only a GGUF file on this machine runs on both engines. Set --model_name_or_path to one."))
     engine_command(settings)
 
 
@@ -38,7 +39,7 @@ def compare(settings: Settings, seconds: float, cancelled: Callable[[], bool] = 
     """
     comparison, seed = Comparison(), time.time_ns()
     for backend, name in ENGINE_NAMES.items():
-        log.info("Timing %s", name)
+        log.info(msg("Timing {engine}", engine=name))
         with closing(Supervisor(lambda session: None, settings.max_queue)) as engine:
             try:
                 engine.load(replace(make_plan(on_backend(settings, backend)), fallback=lambda: None))
@@ -48,12 +49,18 @@ def compare(settings: Settings, seconds: float, cancelled: Callable[[], bool] = 
             except Cancelled:
                 raise
             except SakuraError as error:
-                log.warning("Cannot time %s. %s", name, error)
-                comparison.failures[backend] = str(error).partition("\n")[0]
+                log.warning(_not_timed(name, error.message))
+                comparison.failures[backend] = first_line(error)
     if not comparison.timings:
-        raise SetupError(*(f"Cannot time {ENGINE_NAMES[name]}. {why}" for name, why in comparison.failures.items()))
+        raise SetupError(
+            *(_not_timed(ENGINE_NAMES[name], recognized(why)) for name, why in comparison.failures.items())
+        )
     remember(settings, comparison)
     return comparison
+
+
+def _not_timed(engine: Text, cause: Text) -> Text:
+    return sentences(msg("Cannot time {engine}.", engine=engine), cause)
 
 
 def _time(engine: Supervisor, characters: int, seconds: float, seed: int, cancelled: Callable[[], bool]) -> Timing:

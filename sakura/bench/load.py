@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sakura.errors import GenerationFailed
+from sakura.i18n import msg
 
 BOOK_CHARACTERS = 100_000
 
@@ -81,7 +82,7 @@ def measure(ask: Ask, texts: Iterable[str], streams: int, seconds: float = float
     if errors:
         raise errors[0]
     if not any(sample.events for sample in samples):
-        raise GenerationFailed("The model returned no text, so there is nothing to measure. Run `sakura doctor`.")
+        raise GenerationFailed(msg("The model returned no text, so there is nothing to measure. Run `sakura doctor`."))
     return Run(samples, time.perf_counter() - started)
 
 

@@ -12,6 +12,7 @@ from urllib.parse import unquote, urlsplit
 
 from sakura.bench.load import Sample, token_limit
 from sakura.errors import GenerationFailed, SakuraError, SetupError
+from sakura.i18n import listed, msg, sentences, verbatim
 from sakura.models import catalog
 
 _TIMEOUT = 600
@@ -28,23 +29,29 @@ class RemoteModel:
             self._connect = {"http": HTTPConnection, "https": HTTPSConnection}[parts.scheme]
             self._host, self._port = parts.hostname or "", parts.port
         except (ValueError, KeyError):
-            raise SetupError("That is not a server's address. Write it like http://127.0.0.1:8080.") from None
+            raise SetupError(msg("That is not a server's address. Write it like http://127.0.0.1:8080.")) from None
         self._root = parts.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/v1")
         self.url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{self._root}"
         self._headers = {"Content-Type": "application/json"}
         if parts.username and key:
-            raise SetupError("The address has a login, and --key is set too. Keep one of them.")
+            raise SetupError(msg("The address has a login, and --key is set too. Keep one of them."))
         if parts.username:
             login = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
             self._headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
         elif key:
             if not (key.isascii() and key.isprintable()):
-                raise SetupError("--key holds a character that cannot be sent in a header. Copy the key again.")
+                raise SetupError(msg("--key holds a character that cannot be sent in a header. Copy the key again."))
             self._headers["Authorization"] = f"Bearer {key}"
         self.name = name or self._first_model()
         known = catalog.parse_version(version, self.name) if version else catalog.version_in_name(self.name)
         if version and known not in catalog.versions():
-            raise SetupError(f"--model_version {version} is not known. Use one of {', '.join(catalog.versions())}.")
+            raise SetupError(
+                msg(
+                    "--model_version {version} is not known. Use one of {versions}.",
+                    version=version,
+                    versions=listed(catalog.versions()),
+                )
+            )
         self.profile = catalog.versions().get(known or "") or catalog.generic_profile(None)
         self.options: dict[str, Any] = {
             "temperature": self.profile.sampling.temperature,
@@ -83,7 +90,9 @@ class RemoteModel:
             finishes = [choice.get("finish_reason") for event in ending for choice in event.get("choices") or ()]
         if not any(finishes):
             words = data[-300:].decode(errors="replace").strip()
-            raise GenerationFailed(f"{self.url} did not finish a streamed reply. It ended with: {words}")
+            raise GenerationFailed(
+                msg("{url} did not finish a streamed reply. It ended with: {words}", url=self.url, words=words)
+            )
         events = len(_TEXT.findall(data))
         usage: dict[str, int] = next((event["usage"] for event in reversed(ending) if event.get("usage")), {})
         return Sample(len(text), usage.get("completion_tokens", events), first_token, events, "length" in finishes)
@@ -104,11 +113,19 @@ class RemoteModel:
                         raise self._refusal(path, response)
                     yield response
         except (OSError, HTTPException) as error:
-            raise SakuraError(f"Cannot reach {self.url} ({error}). Check the address and the server.") from error
+            raise SakuraError(
+                msg("Cannot reach {url} ({cause}). Check the address and the server.", url=self.url, cause=error)
+            ) from error
         except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise SakuraError(f"{self.url}{path} does not answer as an OpenAI-style server does.") from error
+            raise SakuraError(
+                msg("{url} does not answer as an OpenAI-style server does.", url=self.url + path)
+            ) from error
 
     def _refusal(self, path: str, response: HTTPResponse) -> SakuraError:
-        advice = {401: "Pass --key, or put USER:PASS@ in the address.", 429: "Lower --streams."}.get(response.status)
-        words = advice or response.read(500).decode(errors="replace")
-        return SakuraError(f"{self.url}{path} answered {response.status}. {words}")
+        advice = {401: msg("Pass --key, or put USER:PASS@ in the address."), 429: msg("Lower --streams.")}.get(
+            response.status
+        )
+        words = advice or verbatim(response.read(500).decode(errors="replace"))
+        return SakuraError(
+            sentences(msg("{url} answered {status}.", url=self.url + path, status=response.status), words)
+        )

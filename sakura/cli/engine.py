@@ -2,10 +2,11 @@
 
 import argparse
 import logging
-import sys
+from pathlib import Path
 
-from sakura.cli.shared.terminal import require_yes
+from sakura.cli.shared.terminal import require_yes, say, tell
 from sakura.errors import SetupError
+from sakura.i18n import Text, join, listed, msg, verbatim
 from sakura.settings import Settings
 from sakura.settings.backends import LlamaProgramOptions, ModelOptions
 from sakura.settings.library import LibraryOptions
@@ -16,7 +17,9 @@ GROUPS = (ModelOptions, LibraryOptions, LlamaProgramOptions)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("action", choices=["install", "remove"], metavar="install|remove")
+    parser.add_argument(
+        "action", choices=["install", "remove"], metavar="install|remove", help=msg("Install an engine, or remove it.")
+    )
     parser.add_argument(
         "engine",
         nargs="?",
@@ -24,13 +27,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=str.lower,
         choices=["llama.cpp", "gpu"],
         metavar="llama.cpp|gpu",
-        help="gpu is our own engine for NVIDIA cards, which is then compared with llama.cpp on your model. "
-        "Default: llama.cpp.",
+        help=msg(
+            "gpu is our own engine for NVIDIA cards, which is then compared with llama.cpp on your model. "
+            "Default: llama.cpp."
+        ),
     )
     parser.add_argument(
         "--build",
-        help="For llama.cpp: cpu, vulkan, cuda-12.4, cuda-13.1 or metal. For gpu: cu130 or cu126. "
-        "Default: the best for the GPU.",
+        help=msg(
+            "For llama.cpp: cpu, vulkan, cuda-12.4, cuda-13.1 or metal. For gpu: cu130 or cu126. "
+            "Default: the best for the GPU."
+        ),
     )
 
 
@@ -38,7 +45,7 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
     if arguments.action == "remove":
         if arguments.engine != "gpu" or arguments.build:
             raise SetupError(
-                "Only the GPU engine can be removed, and it has one build. Use `sakura engine remove gpu`."
+                msg("Only the GPU engine can be removed, and it has one build. Use `sakura engine remove gpu`.")
             )
         return _remove_gpu(settings)
     return (_install_gpu if arguments.engine == "gpu" else _install_llamacpp)(settings, arguments.build)
@@ -50,14 +57,14 @@ def _install_llamacpp(settings: Settings, build: str | None) -> int:
     from sakura.infers.llamacpp.program import Build, unused_gpu_warning
     from sakura.utils.hardware import detect
 
-    program = fetch(settings, "llama.cpp", lambda settings, report: install(settings, report, build))
-    print(f"llama.cpp is installed: {program}")
+    program = fetch(settings, verbatim("llama.cpp"), lambda settings, report: install(settings, report, build))
+    say(msg("llama.cpp is installed: {path}", path=program))
     devices = Build.probe(program).devices() or {}
-    print(f"It can use: {', '.join(gpu.name for gpu in devices.values()) or 'the CPU'}")
+    say(msg("It can use: {devices}", devices=listed(gpu.name for gpu in devices.values()) or msg("the CPU")))
     if not devices and build != "cpu" and (hardware := detect()).gpus:
-        log.warning("%s", unused_gpu_warning(program, hardware))
+        log.warning(unused_gpu_warning(program, hardware))
     if settings.llama_server:
-        log.warning("--llama_server is set, so %s is used instead. Unset it to use this one.", settings.llama_server)
+        log.warning(_overridden("--llama_server", settings.llama_server))
     return 0
 
 
@@ -70,20 +77,30 @@ def _install_gpu(settings: Settings, wanted: str | None) -> int:
     environment = Environment(settings)
     if wanted or not environment.installed:
         build = install.choose_build(wanted)
-        print(
-            f"The GPU engine, with torch's {build} build, is a download of about {size_text(install.DOWNLOAD_SIZE)} "
-            f"from {' and '.join(install.source_hosts(settings, build))}.",
-            f"It takes about {size_text(install.DISK_SIZE)} in {environment.folder}, and until it is unpacked the "
-            "download's size too. `sakura engine remove gpu` deletes it.",
-            sep="\n",
-            file=sys.stderr,
+        tell(
+            msg(
+                "The GPU engine, with torch's {build} build, is a download of about {size} from {hosts}.",
+                build=build,
+                size=size_text(install.DOWNLOAD_SIZE),
+                hosts=join(msg(" and "), install.source_hosts(settings, build)),
+            ),
+            msg(
+                "It takes about {size} in {folder}, and until it is unpacked the download's size too. "
+                "`sakura engine remove gpu` deletes it.",
+                size=size_text(install.DISK_SIZE),
+                folder=environment.folder,
+            ),
         )
-        require_yes(settings.yes, "Install it?", "Add --yes to agree.")
-        fetch(settings, "GPU engine", lambda settings, report: install.install(settings, report, build))
-    print(f"The GPU engine is installed: {environment.folder}")
+        require_yes(settings.yes, msg("Install it?"), msg("Add --yes to agree."))
+        fetch(settings, msg("GPU engine"), lambda settings, report: install.install(settings, report, build))
+    say(msg("The GPU engine is installed: {path}", path=environment.folder))
     if settings.engine_python:
-        log.warning("--engine_python is set, so %s is used instead. Unset it to use this one.", settings.engine_python)
+        log.warning(_overridden("--engine_python", settings.engine_python))
     return _compare(settings)
+
+
+def _overridden(flag: str, path: Path) -> Text:
+    return msg("{flag} is set, so {path} is used instead. Unset it to use this one.", flag=flag, path=path)
 
 
 def _compare(settings: Settings) -> int:
@@ -96,17 +113,18 @@ def _compare(settings: Settings) -> int:
 
     choice = choose(settings, Library(settings.data_folder))
     if choice.download or not is_gguf(choice.settings.model_name_or_path):
-        print("Once you have a GGUF model, `sakura bench --compare` finds the faster engine for it.")
+        say(msg("Once you have a GGUF model, `sakura bench --compare` finds the faster engine for it."))
         return 0
-    print(f"Comparing it with llama.cpp on {choice.name}, which takes a few minutes.\n", flush=True)
+    say(msg("Comparing it with llama.cpp on {model}, which takes a few minutes.", model=choice.name))
+    say()
     return print_comparison(choice.settings, SECONDS)
 
 
 def _remove_gpu(settings: Settings) -> int:
     from sakura.infers.child.install import remove
 
-    removed = remove(settings)
-    print(
-        "The GPU engine is removed, so GGUF models run on llama.cpp." if removed else "The GPU engine is not installed."
-    )
+    if remove(settings):
+        say(msg("The GPU engine is removed, so GGUF models run on llama.cpp."))
+    else:
+        say(msg("The GPU engine is not installed."))
     return 0

@@ -6,7 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sakura.cli.shared.terminal import say
 from sakura.errors import SetupError
+from sakura.i18n import msg
 from sakura.settings import Settings
 from sakura.settings.files import FileOptions
 from sakura.utils.paths import with_home
@@ -24,19 +26,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         type=Path,
         metavar="FILE",
-        help="A .sakura bundle, a proofread .xlsx or .csv, XLIFF, TMX, a glossary or a list of rules. "
-        "With --translation, the Japanese source: a file, a folder or a game.",
+        help=msg(
+            "A .sakura bundle, a proofread .xlsx or .csv, XLIFF, TMX, a glossary or a list of rules. "
+            "With --translation, the Japanese source: a file, a folder or a game."
+        ),
     )
-    add("--translation", type=Path, metavar="FILE", help="A human translation of the source, or a translated folder.")
-    add("--translation_encoding", metavar="NAME", help="Its encoding, such as big5. Default: detected.")
+    add(
+        "--translation",
+        type=Path,
+        metavar="FILE",
+        help=msg("A human translation of the source, or a translated folder."),
+    )
+    add("--translation_encoding", metavar="NAME", help=msg("Its encoding, such as big5. Default: detected."))
     add(
         "--kind",
         choices=("bundle", "lines", "translation", "glossary", "rules", "protect", "before", "after"),
-        help="What the file holds. The last three are GalTransl's or LinguaGacha's lists: text to protect, "
-        "or replacements to make before or after translating. Default: detected.",
+        help=msg(
+            "What the file holds. The last three are GalTransl's or LinguaGacha's lists: text to protect, "
+            "or replacements to make before or after translating. Default: detected."
+        ),
     )
-    add("--dry_run", action="store_true", help="Show what it would change, and change nothing.")
-    add("--undo", action="store_true", help="Take back the project's latest import.")
+    add("--dry_run", action="store_true", help=msg("Show what it would change, and change nothing."))
+    add("--undo", action="store_true", help=msg("Take back the project's latest import."))
 
 
 def run(settings: Settings, arguments: argparse.Namespace) -> int:
@@ -72,19 +83,27 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
 def _check(arguments: argparse.Namespace) -> None:
     if arguments.undo:
         if arguments.file or arguments.translation or arguments.kind or arguments.dry_run:
-            raise SetupError("--undo goes alone, or with --project: `sakura import --undo --project NAME`.")
+            raise SetupError(msg("--undo goes alone, or with --project: `sakura import --undo --project NAME`."))
     elif arguments.file is None:
-        raise SetupError("Name the file to import, as in `sakura import work.sakura`.")
+        raise SetupError(msg("Name the file to import, as in `sakura import work.sakura`."))
     elif arguments.translation and arguments.kind not in (None, "translation"):
-        raise SetupError(f"--translation does not go with --kind {arguments.kind}. Keep one of them.")
+        raise SetupError(msg("--translation does not go with --kind {kind}. Keep one of them.", kind=arguments.kind))
     elif arguments.translation_encoding and not arguments.translation:
-        raise SetupError("--translation_encoding goes with --translation. The file's own is set by --encoding.")
+        raise SetupError(msg("--translation_encoding goes with --translation. The file's own is set by --encoding."))
     elif not arguments.translation and with_home(arguments.file).is_dir():
-        raise SetupError(f"{arguments.file} is a folder. Name its translated copy too, with --translation.")
+        raise SetupError(
+            msg("{path} is a folder. Name its translated copy too, with --translation.", path=arguments.file)
+        )
 
 
 def _undo(workspace: "Workspace", name: str | None, author: str) -> int:
     project = workspace.projects.named(name, create=False)
     undone = workspace.history.undo(workspace.exchange.latest_import(project.id), author)
-    print(f"The import is undone. Put back: {undone.restored:,}; changed since, and left: {undone.skipped:,}.")
+    say(
+        msg(
+            "The import is undone. Put back: {restored}; changed since, and left: {skipped}.",
+            restored=f"{undone.restored:,}",
+            skipped=f"{undone.skipped:,}",
+        )
+    )
     return 0

@@ -8,7 +8,9 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from sakura.cli.shared.flags import Parser
+from sakura.cli.shared.terminal import say
 from sakura.errors import EngineDown, Problems
+from sakura.i18n import msg, sentences, verbatim
 from sakura.settings import ENGINE_GROUPS, Settings
 from sakura.settings.translation import TranslationOptions
 
@@ -25,12 +27,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--test_input",
         metavar="JSON",
         type=_job,
-        help='Run one job, such as {"input": {"text": "..."}}, and print each output as a line. It needs no RunPod.',
+        help=msg(
+            "Run one job, such as {example}, and print each output as a line. It needs no RunPod.",
+            example=json.dumps({"input": {"text": "..."}}),
+        ),
     )
 
 
 def read_flags(words: Sequence[str]) -> dict[str, Any]:
-    return Parser("runpod", "", GROUPS).read(words)[0]
+    return Parser("runpod", verbatim(""), GROUPS).read(words)[0]
 
 
 def run(settings: Settings, arguments: argparse.Namespace) -> int:
@@ -61,7 +66,7 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
                 return _try(answerer, arguments.test_input)
             Worker(engine, answerer, settings, settings.max_concurrency or options.jobs).run()
     except EngineDown as error:
-        log.critical("%s This worker exits, so that RunPod starts another.", error)
+        log.critical(sentences(error.message, msg("This worker exits, so that RunPod starts another.")))
         return 1
     return 0
 
@@ -70,11 +75,11 @@ def _job(text: str) -> dict[str, Any]:
     try:
         return {"id": "test", "input": json.loads(text)["input"]}
     except (ValueError, KeyError, TypeError):
-        raise argparse.ArgumentTypeError('it must be a JSON object with an "input"') from None
+        raise argparse.ArgumentTypeError(msg('it must be a JSON object with an "input"')) from None
 
 
 def _try(answerer: "Answerer", job: dict[str, Any]) -> int:
     output = None
     for output in answerer.outputs(job):
-        print(json.dumps(output, ensure_ascii=False), flush=True)
+        say(verbatim(json.dumps(output, ensure_ascii=False)))
     return int(isinstance(output, dict) and "error" in output)

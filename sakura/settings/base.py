@@ -2,14 +2,19 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict
 from pydantic.fields import FieldInfo
 
+from sakura.i18n import Text
+
 
 class Options(BaseModel):
-    """A group of settings. A subclass's docstring is its heading in --help and in the docs."""
+    """A group of settings."""
+
+    heading: ClassVar[Text]
+    """In --help and in the docs."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
 
@@ -27,6 +32,8 @@ class Flag:
     """Other spellings, with their dashes."""
     backends: tuple[str, ...] = ()
     """The backends that honour it; the others refuse any value but the default. Empty is all of them."""
+    several: bool = False
+    """Whether a list's values may all follow one flag, where the command has no operands to confuse them with."""
 
 
 def flag_of(field: FieldInfo) -> Flag:

@@ -1,28 +1,53 @@
 """Settings of every command."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from sakura.i18n import Language, msg
 from sakura.settings.base import Flag, Options
 from sakura.utils.paths import with_home
 
 LogLevel = Literal["trace", "debug", "info", "warning", "error", "critical"]
 
+_LANGUAGE_NAMES: dict[Language, tuple[str, ...]] = {
+    "zh": ("zh", "cn", "chs", "chinese", "中文", "简体中文", "汉语"),
+    "en": ("en", "english", "英文", "英语"),
+}
+
+
+def language_named(name: str) -> Language | None:
+    """From a tag such as zh-Hans, a locale such as zh_CN.UTF-8, or the language's own name."""
+    first = re.split(r"[-_.@ ]", name.strip().lower())[0]
+    return next((language for language, names in _LANGUAGE_NAMES.items() if first in names), None)
+
+
+def _language(name: object) -> Language | None:
+    if name is None or str(name).lower() == "auto":
+        return None
+    if language := language_named(str(name)):
+        return language
+    raise ValueError(msg("it must be zh for Chinese, en for English, or auto"))
+
 
 class GeneralOptions(Options):
-    """General"""
+    heading = msg("General")
 
-    config: Annotated[Path | None, Flag("FILE")] = Field(None, description="A YAML file of settings.")
+    language: Annotated[Language | None, BeforeValidator(_language), Flag("zh|en")] = Field(
+        None,
+        description=msg("The language of messages in the terminal. The log stays English. Default: the system's."),
+    )
+    config: Annotated[Path | None, Flag("FILE")] = Field(None, description=msg("A YAML file of settings."))
     data_dir: Annotated[Path | None, Flag("DIR")] = Field(
-        None, description="Where all stored data goes. Default: the user's application data folder."
+        None, description=msg("Where all stored data goes. Default: the user's application data folder.")
     )
     log: Annotated[LogLevel, BeforeValidator(lambda level: str(level).lower()), Flag("LEVEL", ("-l",))] = Field(
-        "info", description="trace, debug, info, warning, error or critical. Texts are logged from debug down."
+        "info", description=msg("trace, debug, info, warning, error or critical. Texts are logged from debug down.")
     )
     log_format: Annotated[Literal["text", "json"], BeforeValidator(lambda form: str(form).lower()), Flag("FORM")] = (
-        Field("text", description="text, or json for one object a line.")
+        Field("text", description=msg("text, or json for one object a line."))
     )
 
     @property

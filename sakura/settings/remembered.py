@@ -2,6 +2,7 @@
 
 import logging
 
+from sakura.i18n import msg, recognized
 from sakura.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -17,6 +18,12 @@ def choose_mirrors(settings: Settings, mainland_china: bool) -> Settings:
         else:
             marker.unlink(missing_ok=True)
     except OSError as error:
-        log.warning("The choice of mirrors holds for this run only: %s cannot be written (%s).", marker, error.strerror)
+        log.warning(
+            msg(
+                "The choice of mirrors holds for this run only: {path} cannot be written ({cause}).",
+                path=marker,
+                cause=recognized(error.strerror),
+            )
+        )
         return settings.model_copy(update={"mainland_china": mainland_china})
     return settings.without(["mainland_china"])

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, field_validator
 
+from sakura.i18n import msg
 from sakura.settings.base import Flag, Options
 
 
@@ -15,7 +16,7 @@ def _split_address(listen: str) -> tuple[str, int]:
             return parts.hostname or "0.0.0.0", parts.port
     except ValueError:
         pass
-    raise ValueError("it must be HOST:PORT, such as 127.0.0.1:5000")
+    raise ValueError(msg("it must be HOST:PORT, such as 127.0.0.1:5000"))
 
 
 def _items(values: tuple[str, ...]) -> list[str]:
@@ -28,7 +29,7 @@ def _origin(address: str) -> str:
         return address
     parts = urlsplit(address)
     if not (parts.scheme and parts.hostname):
-        raise ValueError("it must be a site's address, such as https://example.com, or *")
+        raise ValueError(msg("it must be a site's address, such as https://example.com, or *"))
     usual_port = {"http": ":80", "https": ":443"}.get(parts.scheme, "")
     return f"{parts.scheme}://{parts.netloc.removesuffix(usual_port)}"
 
@@ -36,38 +37,42 @@ def _origin(address: str) -> str:
 def _host(address: str) -> str:
     name = urlsplit(address if "://" in address else f"//{address}").hostname
     if not name:
-        raise ValueError("it must be a host's name, such as example.com")
+        raise ValueError(msg("it must be a host's name, such as example.com"))
     return name
 
 
 class ServerOptions(Options):
-    """Server"""
+    heading = msg("Server")
 
-    listen: Annotated[str, Flag("HOST:PORT")] = Field("127.0.0.1:5000", description="The address to listen on.")
-    host: str | None = Field(None, description="Replaces the host of --listen.")
-    port: int | None = Field(None, ge=0, le=65535, description="Replaces the port of --listen.")
+    listen: Annotated[str, Flag("HOST:PORT")] = Field("127.0.0.1:5000", description=msg("The address to listen on."))
+    host: str | None = Field(None, description=msg("Replaces the host of --listen."))
+    port: int | None = Field(None, ge=0, le=65535, description=msg("Replaces the port of --listen."))
     auth: Annotated[SecretStr | None, Flag("USER:PASS")] = Field(
-        None, description="Require this Basic login. Default: none on loopback, and a generated one elsewhere."
+        None, description=msg("Require this Basic login. Default: none on loopback, and a generated one elsewhere.")
     )
     api_key: Annotated[SecretStr | None, Flag("KEY")] = Field(
-        None, description="Require this bearer key, or one of a comma-separated list."
+        None, description=msg("Require this bearer key, or one of a comma-separated list.")
     )
     translate_key: Annotated[SecretStr | None, Flag("KEY")] = Field(
         None,
-        description="A key to share, or a comma-separated list. It can translate, and cannot reach books, glossaries "
-        "or model files.",
+        description=msg(
+            "A key to share, or a comma-separated list. It can translate, and cannot reach books, glossaries "
+            "or model files."
+        ),
     )
-    no_auth: bool = Field(False, description="Require no credentials, on any address.")
+    no_auth: bool = Field(False, description=msg("Require no credentials, on any address."))
     max_queue: Annotated[int, Flag("N")] = Field(
-        256, ge=0, le=4096, description="Requests that may wait for a slot. The next one gets a 429."
+        256, ge=0, le=4096, description=msg("Requests that may wait for a slot. The next one gets a 429.")
     )
     cors_origin: Annotated[tuple[str, ...], Flag("URL")] = Field(
-        (), description="A website that may call the server from a browser, or * for any. Repeat it for more."
+        (), description=msg("A website that may call the server from a browser, or * for any. Repeat it for more.")
     )
     allowed_host: Annotated[tuple[str, ...], Flag("NAME")] = Field(
         (),
-        description="A tunnel's or proxy's name for a loopback server with no credentials, such as "
-        "*.trycloudflare.com. Repeat it for more.",
+        description=msg(
+            "A tunnel's or proxy's name for a loopback server with no credentials, such as "
+            "*.trycloudflare.com. Repeat it for more."
+        ),
     )
 
     @field_validator("cors_origin")
@@ -90,7 +95,7 @@ class ServerOptions(Options):
     @classmethod
     def _check_auth(cls, auth: SecretStr | None) -> SecretStr | None:
         if auth is not None and ":" not in auth.get_secret_value():
-            raise ValueError("it must be USER:PASS")
+            raise ValueError(msg("it must be USER:PASS"))
         return auth
 
     @property

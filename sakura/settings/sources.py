@@ -5,17 +5,22 @@ import json
 import logging
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, get_origin
+from typing import Any, Literal, get_origin
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from sakura.errors import SetupError
+from sakura.i18n import Language, Text, msg, recognized, sentences
+from sakura.i18n.validation import reason
 from sakura.settings import Settings
 from sakura.settings.base import flag_name, flag_of
+from sakura.settings.general import language_named
 from sakura.settings.remembered import choose_mirrors
-from sakura.utils.decoding import read_text
+from sakura.utils.decoding import guess_encoding, read_text
 from sakura.utils.paths import with_home
 
 log = logging.getLogger(__name__)
@@ -49,14 +54,26 @@ def load_settings(flags: Mapping[str, Any]) -> Settings:
     try:
         settings = Settings(**values)
     except ValidationError as error:
-        problems = []
-        for detail in error.errors():
-            name = str(detail["loc"][0])
-            shown = "" if name in _SECRETS else f" {detail['input']!r}"
-            reason = detail["msg"].removeprefix("Value error, ")
-            problems.append(f"{origins[name]} has a bad value{shown}: {reason[0].lower()}{reason[1:]}.")
-        raise SetupError(*problems) from None
+        raise SetupError(*(_bad_value(detail, origins) for detail in error.errors())) from None
     return choose_mirrors(settings, settings.mainland_china) if "mainland_china" in values else settings
+
+
+def read_language(flags: Mapping[str, str | None]) -> Language | None:
+    """That one setting, ahead of the rest, so that their faults can be told in it. This reports none of them."""
+    variables: dict[str, str | None] = dict(os.environ)
+    if text := _peek(Path(".env")):
+        from dotenv import dotenv_values
+
+        variables = dotenv_values(stream=io.StringIO(text, newline=None), interpolate=False) | variables
+    variables = {name.upper(): value for name, value in variables.items()}
+    language, config = (flags.get(name) or variables.get(PREFIX + name.upper()) for name in ("language", "config"))
+    if config and not language:
+        import yaml
+
+        with suppress(yaml.YAMLError, AttributeError):  # The file may hold no mapping.
+            keys = yaml.load(_peek(with_home(config)), yaml.BaseLoader)
+            language = {key.lower(): value for key, value in keys.items()}.get("language")
+    return language_named(str(language or ""))
 
 
 def engine_key(flag: str) -> str:
@@ -64,10 +81,28 @@ def engine_key(flag: str) -> str:
     return flag if flag.startswith("-") and not flag.startswith("--") else flag.removeprefix("--").replace("-", "_")
 
 
-def suggestion(name: str, known: Iterable[str], layout: str = "--{}", likeness: float = 0.75) -> str:
+def suggestion(name: str, known: Iterable[str], layout: str = "--{}", likeness: float = 0.75) -> Text | Literal[""]:
     """A sentence with the known name nearest to a misspelt one, or an empty string."""
     close = get_close_matches(name, list(known), n=1, cutoff=likeness)
-    return f" Did you mean {layout.format(close[0])}?" if close else ""
+    return msg("Did you mean {name}?", name=layout.format(close[0])) if close else ""
+
+
+def _bad_value(detail: ErrorDetails, origins: Mapping[str, str]) -> Text:
+    name, cause = str(detail["loc"][0]), reason(detail)
+    if name in _SECRETS:
+        return msg("{origin} has a bad value: {cause}.", origin=origins[name], cause=cause)
+    return msg(
+        "{origin} has a bad value {value}: {cause}.", origin=origins[name], value=repr(detail["input"]), cause=cause
+    )
+
+
+def _peek(path: Path) -> str:
+    """A file's text, with no word about its encoding or its absence."""
+    try:
+        data = path.read_bytes() if path.is_file() else b""  # A pipe can be read only once.
+    except OSError:
+        return ""
+    return data.decode(guess_encoding(data), errors="replace") if data else ""
 
 
 def _export_dotenv(path: Path) -> None:
@@ -91,7 +126,7 @@ def _from_environment() -> Layer:
         if name.partition("__")[0] in Settings.model_fields:
             layer[name] = (value, variable)
         elif hint := suggestion(_spelt_out(name).upper(), map(str.upper, Settings.model_fields), PREFIX + "{}"):
-            log.warning("%s is not a setting.%s", variable, hint)
+            log.warning(sentences(msg("{name} is not a setting.", name=variable), hint))
     return layer
 
 
@@ -108,21 +143,28 @@ def _from_yaml(path: Path) -> Layer:
     try:
         typed, verbatim = yaml.safe_load(text) or {}, yaml.load(text, yaml.BaseLoader)
     except (yaml.YAMLError, ValueError) as error:  # The last is for a value that looks like a date, and is none.
-        mark = getattr(error, "problem_mark", None)
-        where = f" at line {mark.line + 1}" if mark else ""
-        raise SetupError(f"{path} is not valid YAML{where}: {getattr(error, 'problem', error)}.") from None
+        cause = recognized(getattr(error, "problem", error))
+        if mark := getattr(error, "problem_mark", None):
+            problem = msg(
+                "{path} is not valid YAML at line {line}: {cause}.", path=path, line=mark.line + 1, cause=cause
+            )
+        else:
+            problem = msg("{path} is not valid YAML: {cause}.", path=path, cause=cause)
+        raise SetupError(problem) from None
     if not isinstance(typed, dict):
-        raise SetupError(f"{path} must hold lines of `name: value`, such as `listen: 127.0.0.1:5000`.")
+        raise SetupError(msg("{path} must hold lines of `name: value`, such as `listen: 127.0.0.1:5000`.", path=path))
     layer: Layer = {}
     problems = []
     for key, as_typed in verbatim.items() if typed else ():
         value = typed.get(key, as_typed)  # YAML reads the key `yes` as true.
-        name = key.lower().replace("-", "_")
+        name, origin = key.lower().replace("-", "_"), msg("{key} in {path}", key=key, path=path)
         if name not in Settings.model_fields:
-            problems.append(f"{key} in {path} is not a setting.{suggestion(name, Settings.model_fields, '{}')}")
+            problems.append(
+                sentences(msg("{name} is not a setting.", name=origin), suggestion(name, Settings.model_fields, "{}"))
+            )
         elif value is not None:
             # A scalar is taken as it was typed: YAML itself would read version 0.10 as 0.1.
-            layer[name] = (value if isinstance(value, dict | list) else as_typed, f"{key} in {path}")
+            layer[name] = (value if isinstance(value, dict | list) else as_typed, origin)
     if problems:
         raise SetupError(*problems)
     return layer
@@ -138,4 +180,4 @@ def _structured(name: str, value: Any, origin: str) -> Any:
     try:
         return json.loads(value)
     except ValueError as error:
-        raise SetupError(f"{origin} is not valid JSON: {error}.") from None
+        raise SetupError(msg("{origin} is not valid JSON: {cause}.", origin=origin, cause=error)) from None

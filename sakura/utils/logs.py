@@ -11,6 +11,8 @@ from functools import cache
 from logging.handlers import QueueHandler, QueueListener
 from queue import SimpleQueue
 
+from sakura.i18n import Audience, Language, Text, localize, msg, recognized
+
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 """Of the request that this thread works on. Every line that it logs carries it."""
 
@@ -19,7 +21,13 @@ _QUOTED = re.compile(r"[^\x00-\x7f](?:.*[^\x00-\x7f])?", re.DOTALL)
 
 def without_text(message: str) -> str:
     """An engine's message, less the Japanese or Chinese that it may quote: the log is no place for users' texts."""
-    return _QUOTED.sub("...", message)
+    return _QUOTED.sub("...", message) if _QUOTED.search(message) else message
+
+
+def message_of(record: logging.LogRecord) -> Text:
+    """`log.warning("%s", error)` has the same message as `log.warning(error)`."""
+    alone = record.msg == "%s" and isinstance(record.args, tuple) and record.args
+    return recognized(alone[0] if alone else record.getMessage())
 
 
 class _Stderr(logging.Handler):
@@ -43,7 +51,26 @@ def _queued_stderr() -> logging.Handler:
     return QueueHandler(records)
 
 
-class _Text(logging.Formatter):
+class _Lines(logging.Formatter):
+    """The log is English. What is meant for a user of another language follows in that one, on a line of its own."""
+
+    def __init__(self, language: Language) -> None:
+        super().__init__()
+        self._audience = Audience(language)
+
+    def format(self, record: logging.LogRecord) -> str:
+        line = super().format(record)
+        if self._audience.language == "en" or not (record.levelno >= logging.WARNING or isinstance(record.msg, Text)):
+            return line
+        message = message_of(record)
+        if localize(message, self._audience) == message:
+            return line
+        if record.levelno >= logging.ERROR:
+            message = msg("error: {cause}", cause=message)
+        elif record.levelno >= logging.WARNING:
+            message = msg("warning: {message}", message=message)
+        return f"{line}\n{localize(message, self._audience)}"
+
     def formatMessage(self, record: logging.LogRecord) -> str:
         request = f"[{name}] " if (name := request_id.get()) else ""
         return f"{self.formatTime(record, '%Y-%m-%d %H:%M:%S')} {record.levelname} {request}{record.message}"
@@ -65,10 +92,10 @@ class Json(logging.Formatter):
         return json.dumps({name: value for name, value in line.items() if value is not None})
 
 
-def configure(level: str, form: str = "text") -> None:
+def configure(level: str, form: str = "text", language: Language = "en") -> None:
     """Log our own records from `level` up. Libraries, which may quote users' text, stay at warnings until `trace`."""
     handler = _queued_stderr() if sys.platform == "win32" and sys.stderr.isatty() else _Stderr()
-    handler.setFormatter(Json() if form == "json" else _Text())
+    handler.setFormatter(Json() if form == "json" else _Lines(language))
     ours = logging.DEBUG if level == "trace" else logging.getLevelNamesMapping()[level.upper()]
     logging.basicConfig(
         level=logging.INFO if level == "trace" else max(ours, logging.WARNING), handlers=[handler], force=True

@@ -5,11 +5,28 @@ import platform
 from collections import Counter
 
 from sakura import __version__
-from sakura.errors import SakuraError, SetupError
+from sakura.cli.shared.language import local
+from sakura.cli.shared.layout import left
+from sakura.cli.shared.layout import right as right
+from sakura.cli.shared.layout import table as table
+from sakura.cli.shared.terminal import printable as printable
+from sakura.cli.shared.terminal import problems_of, say
+from sakura.cli.shared.terminal import tell as tell
+from sakura.cli.shared.terminal import tell_error as tell_error
+from sakura.errors import SakuraError
+from sakura.errors import SetupError as SetupError
+from sakura.i18n import Text as Text
+from sakura.i18n import join as join
+from sakura.i18n import listed as listed
+from sakura.i18n import msg, plural, verbatim
+from sakura.i18n import recognized as recognized
+from sakura.i18n import sentences as sentences
 from sakura.settings import ENGINE_GROUPS, Settings
 from sakura.settings.server import ServerOptions
 
 GROUPS = (*ENGINE_GROUPS, ServerOptions)
+
+_LEVELS = {"ok": msg("ok"), "note": msg("note"), "warning": msg("warning"), "problem": msg("problem")}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,29 +43,37 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
 
     hardware = detect()
     sections = {
-        "Hardware": checks.machine(hardware),
-        "Engines": engines(settings, hardware),
-        "Models": checks.models(settings, hardware),
-        "Stored work": store(settings),
-        "Port": checks.port(settings),
-        "Proxy": checks.proxy(settings),
-        "Translation": trial(settings),
+        msg("Hardware"): checks.machine(hardware),
+        msg("Engines"): engines(settings, hardware),
+        msg("Models"): checks.models(settings, hardware),
+        msg("Stored work"): store(settings),
+        msg("Port"): checks.port(settings),
+        msg("Proxy"): checks.proxy(settings),
+        msg("Translation"): trial(settings),
     }
-    print(f"sakura {__version__}, Python {platform.python_version()}, {platform.platform(terse=True)}")
+    say(verbatim(f"sakura {__version__}, Python {platform.python_version()}, {platform.platform(terse=True)}"))
     counts = Counter[str]()
 
     def show(finding: checks.Finding) -> None:
         counts[finding.level] += 1
-        print(f"  {finding.level:<8} {finding.text}".replace("\n", "\n" + " " * 11), flush=True)
+        text = local(finding.text).replace("\n", "\n" + " " * 11)
+        say(verbatim(f"  {left(_LEVELS[finding.level], 8)} {text}"))
 
     for title, findings in sections.items():
-        print(f"\n{title}", flush=True)
+        say()
+        say(title)
         try:
             for finding in findings:
                 show(finding)
         except SakuraError as error:
-            for problem in error.args if isinstance(error, SetupError) else [str(error)]:
+            for problem in problems_of(error):
                 show(checks.Finding("problem", problem))
-    summary = [f"{counts[level] or 'no'} {level}{'s' * (counts[level] != 1)}" for level in ("problem", "warning")]
-    print(f"\nFound {' and '.join(summary)}.")
+    problems = (
+        plural("{count} problem", "{count} problems", counts["problem"]) if counts["problem"] else msg("no problems")
+    )
+    warnings = (
+        plural("{count} warning", "{count} warnings", counts["warning"]) if counts["warning"] else msg("no warnings")
+    )
+    say()
+    say(msg("Found {problems} and {warnings}.", problems=problems, warnings=warnings))
     return int(counts["problem"] > 0)

@@ -9,6 +9,7 @@ from importlib.util import find_spec
 
 from sakura.cli.doctor.checks import Finding
 from sakura.errors import SetupError
+from sakura.i18n import join, msg, sentences
 from sakura.infers.child.comparisons import ENGINE_NAMES, recall
 from sakura.infers.child.environment import Environment, is_available
 from sakura.infers.child.fit import engine_card, suits_model, torch_build
@@ -26,28 +27,29 @@ def engines(settings: Settings, hardware: Hardware) -> Iterator[Finding]:
     yield from _gpu_engine(settings, hardware)
     for name, package in (("transformers", "transformers"), ("vLLM", "vllm")):
         if find_spec(package):
-            yield Finding("ok", f"{name} {_version(package)}".strip() + " is installed.")
+            yield Finding("ok", msg("{package} is installed.", package=f"{name} {_version(package)}".strip()))
         elif not getattr(sys, "frozen", False) and (package != "vllm" or sys.platform == "linux"):
-            fix = f'In a checkout, `pip install ".[{package}]"` adds it.'
-            yield Finding("note", f"{name} is optional, and not installed. {fix}")
+            fix = msg('In a checkout, `pip install ".[{extra}]"` adds it.', extra=package)
+            yield Finding("note", sentences(msg("{package} is optional, and not installed.", package=name), fix))
     if hardware.gpus and find_spec("torch"):
         yield _torch(hardware)
     if ollama := shutil.which("ollama"):
-        yield Finding("ok", f"Ollama is installed at {ollama}, for --ollama.")
+        yield Finding("ok", msg("Ollama is installed at {path}, for --ollama.", path=ollama))
 
 
 def _gpu_engine(settings: Settings, hardware: Hardware) -> Iterator[Finding]:
     environment = Environment(settings)
     if environment.installed:
-        yield Finding("ok", f"The GPU engine is installed at {environment.folder}.")
+        yield Finding("ok", msg("The GPU engine is installed at {path}.", path=environment.folder))
     elif environment.folder.exists():
-        fix = "Run `sakura engine install gpu`, or `sakura engine remove gpu`."
-        yield Finding("warning", f"The GPU engine at {environment.folder} is unfinished or out of date. {fix}")
+        fix = msg("Run `sakura engine install gpu`, or `sakura engine remove gpu`.")
+        cause = msg("The GPU engine at {path} is unfinished or out of date.", path=environment.folder)
+        yield Finding("warning", sentences(cause, fix))
     if engine_card(hardware):
         try:
             torch_build(hardware)
         except SetupError as error:
-            yield Finding("note", str(error))
+            yield Finding("note", error.message)
         else:
             yield _comparison(settings, hardware)
 
@@ -59,54 +61,76 @@ def _comparison(settings: Settings, hardware: Hardware) -> Finding:
         if is_gguf(path := choice.settings.model_name_or_path or ""):
             if (comparison := recall(choice.settings, hardware)) and is_available(settings):
                 faster = ENGINE_NAMES[comparison.faster]
-                return Finding("ok", f"By `sakura bench --compare`, the default for {choice.name} is {faster}.")
+                return Finding(
+                    "ok",
+                    msg(
+                        "By `sakura bench --compare`, the default for {model} is {engine}.",
+                        model=choice.name,
+                        engine=faster,
+                    ),
+                )
             if not suits_model(choice.settings, read_gguf(path, settings.model_version, []), hardware):
-                return Finding("note", f"{choice.name} stays on llama.cpp: the GPU engine cannot run it on this card.")
-    offer = "This card can run the GPU engine, which may be faster than llama.cpp."
+                return Finding(
+                    "note",
+                    msg("{model} stays on llama.cpp: the GPU engine cannot run it on this card.", model=choice.name),
+                )
+    offer = msg("This card can run the GPU engine, which may be faster than llama.cpp.")
     if is_available(settings):
-        return Finding("note", f"{offer} `sakura bench --compare` times both, and makes the faster the default.")
-    size = size_text(DOWNLOAD_SIZE)
-    return Finding("note", f"{offer} `sakura engine install gpu` downloads it, about {size}, and compares the two.")
+        step = msg("`sakura bench --compare` times both, and makes the faster the default.")
+    else:
+        size = size_text(DOWNLOAD_SIZE)
+        step = msg("`sakura engine install gpu` downloads it, about {size}, and compares the two.", size=size)
+    return Finding("note", sentences(offer, step))
 
 
 def _llamacpp(settings: Settings, hardware: Hardware) -> Finding:
     try:
         if (program := find_program(settings)) is None:
-            return Finding("warning", "llama.cpp, which runs GGUF models, is missing. Run `sakura engine install`.")
+            return Finding(
+                "warning", msg("llama.cpp, which runs GGUF models, is missing. Run `sakura engine install`.")
+            )
         devices = Build.probe(program).devices()
     except SetupError as error:
-        return Finding("problem", str(error))
+        return Finding("problem", error.message)
     if devices is None:
-        return Finding("warning", f"{program} is too old to list its GPUs. Run `sakura engine install`.")
+        return Finding("warning", msg("{path} is too old to list its GPUs. Run `sakura engine install`.", path=program))
     if hardware.gpus and not devices:
         return Finding("warning", unused_gpu_warning(program, hardware))
-    where = " and ".join(gpu.name for gpu in default_gpus(devices)) or "CPU"
-    return Finding("ok", f"llama.cpp is installed at {program}, and runs on the {where}.")
+    where = join(msg(" and "), (gpu.name for gpu in default_gpus(devices))) or "CPU"
+    return Finding(
+        "ok", msg("llama.cpp is installed at {path}, and runs on the {devices}.", path=program, devices=where)
+    )
 
 
 def _torch(hardware: Hardware) -> Finding:
-    fix = "Install the build for it from pytorch.org, or use a GGUF model."
+    fix = msg("Install the build for it from pytorch.org, or use a GGUF model.")
     try:
         import torch
 
         usable = torch.cuda.is_available() or torch.backends.mps.is_available()
     except Exception as error:  # A missing DLL is an OSError, and a mismatched library can be anything.
-        return Finding("problem", f"torch cannot be imported ({error}). Install it again from pytorch.org.")
+        return Finding(
+            "problem", msg("torch cannot be imported ({cause}). Install it again from pytorch.org.", cause=error)
+        )
+    version, card = torch.__version__, hardware.gpus[0]
     if usable and torch.cuda.is_available():
         try:
             torch.ones(1, device="cuda").item()
         except RuntimeError:  # A build that has no code for the card still calls it available.
-            fix = "Install its cu126 build from pytorch.org, or use a GGUF model."
-            return Finding("warning", f"torch {torch.__version__} cannot compute on the {hardware.gpus[0].name}. {fix}")
+            fix = msg("Install its cu126 build from pytorch.org, or use a GGUF model.")
+            cause = msg("torch {version} cannot compute on the {gpu}.", version=version, gpu=card.name)
+            return Finding("warning", sentences(cause, fix))
     if usable:
-        return Finding("ok", f"torch {torch.__version__} can use the GPU.")
-    if torch.version.cuda and hardware.gpus[0].vendor == "nvidia":
-        fix = f"Update NVIDIA's driver to one that has CUDA {torch.version.cuda}."
-    return Finding(
-        "warning",
-        f"This machine has a GPU ({hardware.gpus[0].name}), but torch {torch.__version__} cannot use it, so "
-        f"transformers and vLLM run on the CPU, many times slower. {fix}",
+        return Finding("ok", msg("torch {version} can use the GPU.", version=version))
+    if torch.version.cuda and card.vendor == "nvidia":
+        fix = msg("Update NVIDIA's driver to one that has CUDA {version}.", version=torch.version.cuda)
+    cause = msg(
+        "This machine has a GPU ({gpu}), but torch {version} cannot use it, so transformers and vLLM run on the CPU, "
+        "many times slower.",
+        gpu=card.name,
+        version=version,
     )
+    return Finding("warning", sentences(cause, fix))
 
 
 def _version(package: str) -> str:

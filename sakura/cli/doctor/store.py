@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sakura.cli.doctor.checks import Finding
 from sakura.cli.shared.terminal import confirm, has_terminal
+from sakura.i18n import Text, join, msg, sentences
 from sakura.jobs import recovery
 from sakura.settings import Settings
 
@@ -14,28 +15,45 @@ def store(settings: Settings) -> Iterator[Finding]:
     folder = settings.data_folder
     health = recovery.examine(folder)
     if health is None:
-        yield Finding("ok", f"There are no jobs in {folder} yet.")
-        return
-    if not health.damage:
-        backed_up = f"Its newest backup is of {_date(health.backup)}." if health.backup else "It has no backup yet."
-        yield Finding("ok", f"The job store in {folder} is sound. {backed_up}")
-        return
-    damaged = f"The job store in {folder} is damaged ({health.damage})."
-    if health.backup:
-        offer = f"restore its backup of {_date(health.backup)}, with the later edits that can still be read"
+        yield Finding("ok", msg("There are no jobs in {folder} yet.", folder=folder))
+    elif health.damage:
+        yield _damaged(settings, health.damage, health.backup)
     else:
-        offer = "make a new one of what can still be read, since it has no backup"
-    if not (settings.yes or (has_terminal() and confirm(f"{damaged} Keep the damaged file, and {offer}?"))):
-        yield Finding("problem", f"{damaged} Run `sakura doctor --yes` to {offer}. The damaged file will be kept.")
-        return
-    restored = recovery.restore(folder, health.backup)
-    origin = f"restored from its backup of {_date(health.backup)}" if health.backup else "made anew"
-    yield Finding(
-        "warning",
-        f"The job store was damaged ({health.damage}), and has been {origin}. Jobs: {restored.jobs:,}. "
-        f"Edits saved from the damaged file: {restored.later_edits:,}. Other recent work may be missing.\n"
-        f"The damaged file is kept as {restored.damaged_file}.",
+        backed_up = (
+            msg("Its newest backup is of {date}.", date=_date(health.backup))
+            if health.backup
+            else msg("It has no backup yet.")
+        )
+        yield Finding("ok", sentences(msg("The job store in {folder} is sound.", folder=folder), backed_up))
+
+
+def _damaged(settings: Settings, cause: Text, backup: Path | None) -> Finding:
+    damaged = msg("The job store in {folder} is damaged ({cause}).", folder=settings.data_folder, cause=cause)
+    if backup:
+        date = _date(backup)
+        offer = msg(
+            "It can be restored from its backup of {date}, with the later edits that can still be read.", date=date
+        )
+        done = msg(
+            "The job store was damaged ({cause}), and has been restored from its backup of {date}.",
+            cause=cause,
+            date=date,
+        )
+    else:
+        offer = msg("It has no backup, but a new one can be made of what can still be read.")
+        done = msg("The job store was damaged ({cause}), and has been made anew.", cause=cause)
+    question = sentences(damaged, offer, msg("Do that, and keep the damaged file?"))
+    if not (settings.yes or (has_terminal() and confirm(question))):
+        fix = msg("Run `sakura doctor --yes` to do that. The damaged file will be kept.")
+        return Finding("problem", sentences(damaged, offer, fix))
+    restored = recovery.restore(settings.data_folder, backup)
+    saved = msg(
+        "Jobs: {jobs}. Edits saved from the damaged file: {edits}. Other recent work may be missing.",
+        jobs=f"{restored.jobs:,}",
+        edits=f"{restored.later_edits:,}",
     )
+    kept = msg("The damaged file is kept as {path}.", path=restored.damaged_file)
+    return Finding("warning", join("\n", [sentences(done, saved), kept]))
 
 
 def _date(backup: Path) -> str:

@@ -7,11 +7,13 @@ from contextlib import contextmanager
 
 from sakura.cli.doctor.checks import Finding
 from sakura.cli.shared.first_run import prepare
+from sakura.i18n import Text, join, listed, msg, sentences
 from sakura.infers.session import Session
 from sakura.runtime import loaded_engine
 from sakura.settings import Settings
-from sakura.translate import Glossary, Line, Translator
+from sakura.translate import Fault, Glossary, Line, Translator
 from sakura.types import Chunk, Term
+from sakura.utils.logs import message_of
 
 _LINES = (
     "私は猫が好きです。",
@@ -21,24 +23,54 @@ _LINES = (
     "{name}さん、明日また会いましょう。",
 )
 _TERMS = (Term("アリサ", "亚里沙", "女性"), Term("ポーション", "药水"))
+_FAULTS = {
+    Fault.FAILED: msg("engine failed"),
+    Fault.EMPTY: msg("empty reply"),
+    Fault.LOOP: msg("looping"),
+    Fault.CUT: msg("cut short"),
+    Fault.LINES: msg("lines out of step"),
+    Fault.CODE: msg("code lost"),
+    Fault.COPY: msg("another line's translation"),
+    Fault.LENGTH: msg("odd length"),
+    Fault.KANA: msg("Japanese left"),
+    Fault.NUMBER: msg("number changed"),
+    Fault.TERM: msg("term not used"),
+    Fault.FORM: msg("marks or form changed"),
+}
 _SLOW = 5
 """Tokens a second under which a page takes minutes."""
 
 
 def trial(settings: Settings) -> Iterator[Finding]:
     if not (settings.model_name_or_path or settings.upstream):
-        yield Finding("note", "Add --model_name_or_path to try a model.")
+        yield Finding("note", msg("Add --model_name_or_path to try a model."))
         if settings.engine_args:
             flags = " ".join(key if key.startswith("-") else f"--{key}" for key in settings.engine_args)
-            yield Finding("warning", f"Not known as flags of ours, and with no model not checked: {flags}.")
+            yield Finding(
+                "warning", msg("Not known as flags of ours, and with no model not checked: {flags}.", flags=flags)
+            )
         return
     settings = prepare(settings)
     started = time.monotonic()
     with _collected_warnings() as warnings, loaded_engine(settings) as engine:
         assert engine.plan
-        room = f"{engine.admission.slots} slots" + (f" of {size} tokens" if (size := engine.backend.context) else "")
-        took = time.monotonic() - started
-        yield Finding("ok", f"{engine.model.id} loaded on {engine.plan.engine} in {took:.1f} seconds, with {room}.")
+        slots, context = engine.admission.slots, engine.backend.context
+        room = (
+            msg("{count} slots of {tokens} tokens", count=slots, tokens=context)
+            if context
+            else msg("{count} slots", count=slots)
+        )
+        took = f"{time.monotonic() - started:.1f}"
+        yield Finding(
+            "ok",
+            msg(
+                "{model} loaded on {engine} in {seconds} seconds, with {slots}.",
+                model=engine.model.id,
+                engine=engine.plan.engine,
+                seconds=took,
+                slots=room,
+            ),
+        )
         yield from (Finding("warning", warning) for warning in list(warnings))
         with engine.session() as session:
             yield from translate_lines(session)
@@ -51,31 +83,41 @@ def translate_lines(session: Session) -> Iterator[Finding]:
     seconds = time.perf_counter() - started
     lines = [step for step in steps if isinstance(step, Line)]
     for line in lines:
-        text = "\n".join([line.source, line.text, *(doubt.message for doubt in line.warnings)])
+        text = join("\n", [line.source, line.text, *(doubt.message for doubt in line.warnings)])
         yield Finding("warning" if line.warnings else "ok", text)
     tally = translator.tally
     rate = (sum(step.tokens for step in steps if isinstance(step, Chunk)) + tally.discarded_tokens) / seconds
-    speed = f"{rate:.1f} tokens a second on one stream, the prompt's time included; {seconds:.1f} seconds in all."
+    speed = msg(
+        "{rate} tokens a second on one stream, the prompt's time included; {seconds} seconds in all.",
+        rate=f"{rate:.1f}",
+        seconds=f"{seconds:.1f}",
+    )
     if rate < _SLOW:
-        yield Finding("warning", f"{speed} That is slow: use a GPU, or a model that `sakura models list` puts on it.")
+        fix = msg("That is slow: use a GPU, or a model that `sakura models list` puts on it.")
+        yield Finding("warning", sentences(speed, fix))
     else:
         yield Finding("ok", speed)
-    faults = ", ".join(f"{kind} {count} ({tally.mended[kind]} mended)" for kind, count in tally.found.items() if count)
-    fix = "Check that it is a Sakura model and that --model_version is right; if so, download it again."
+    found = listed(
+        msg("{fault} {count} ({mended} mended)", fault=_FAULTS[kind], count=count, mended=tally.mended[kind])
+        for kind, count in tally.found.items()
+        if count
+    )
+    faults = msg("Faults: {faults}.", faults=found) if found else msg("Faults: none.")
     if sum(bool(line.warnings) for line in lines) > len(lines) / 2:
-        yield Finding("problem", f"Most lines went wrong. Faults: {faults}. {fix}")
+        fix = msg("Check that it is a Sakura model and that --model_version is right; if so, download it again.")
+        yield Finding("problem", sentences(msg("Most lines went wrong."), faults, fix))
     else:
-        yield Finding("ok", f"Faults: {faults or 'none'}.")
+        yield Finding("ok", faults)
 
 
 @contextmanager
-def _collected_warnings() -> Iterator[list[str]]:
+def _collected_warnings() -> Iterator[list[Text]]:
     """What an engine warns of as it starts, such as layers that did not fit the GPU, belongs in the report."""
-    warnings: list[str] = []
+    warnings: list[Text] = []
 
     class Collector(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            warnings.append(record.getMessage())
+            warnings.append(message_of(record))
 
     logger, handler = logging.getLogger("sakura"), Collector(logging.WARNING)
     logger.addHandler(handler)

@@ -3,11 +3,26 @@
 import argparse
 import logging
 import socket
-import sys
 from contextlib import ExitStack, closing, suppress
 from typing import TYPE_CHECKING
 
+from sakura.cli.shared.layout import left as left
+from sakura.cli.shared.layout import right as right
+from sakura.cli.shared.layout import table as table
+from sakura.cli.shared.terminal import printable as printable
+from sakura.cli.shared.terminal import problems_of as problems_of
+from sakura.cli.shared.terminal import say as say
+from sakura.cli.shared.terminal import tell
+from sakura.cli.shared.terminal import tell_error as tell_error
 from sakura.errors import Problems
+from sakura.i18n import Text as Text
+from sakura.i18n import join as join
+from sakura.i18n import listed as listed
+from sakura.i18n import msg
+from sakura.i18n import plural as plural
+from sakura.i18n import recognized as recognized
+from sakura.i18n import sentences as sentences
+from sakura.i18n import verbatim as verbatim
 from sakura.settings import ENGINE_GROUPS, Settings
 from sakura.settings.files import FileOptions
 from sakura.settings.server import ServerOptions
@@ -24,7 +39,9 @@ GROUPS = (*ENGINE_GROUPS, ServerOptions, TranslationOptions, FileOptions)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--open", action="store_true", help="Open the page in a browser. If a server is running already, open its page."
+        "--open",
+        action="store_true",
+        help=msg("Open the page in a browser. If a server is running already, open its page."),
     )
 
 
@@ -44,7 +61,7 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
         with problems:
             listener = desktop.listen_or_find(settings) if arguments.open else listen(*settings.address)
             if isinstance(listener, str):
-                log.info("A server is running already, and keeps its own model and settings")
+                log.info(msg("A server is running already, and keeps its own model and settings"))
                 desktop.open_page(listener).join(10)
                 return 0
             stack.enter_context(listener)
@@ -73,9 +90,9 @@ def _serve(
     app = create_app(engine, settings, credentials, switcher)
     with closing(HttpServer(app, listener, settings)) as server, closing(engine):
         with closing(app.extensions["jobs"]):
-            log.info("listening on %s", server.url)
+            log.info(msg("listening on {url}", url=server.url))
             if credentials.generated:
-                print(credentials.announcement(), file=sys.stderr, flush=True)
+                tell(credentials.announcement())
             if show:
                 desktop.open_page(desktop.page_url(*listener.getsockname()[:2]))
             if plan:
@@ -84,5 +101,5 @@ def _serve(
                 first_run.start(switcher, ask=not show)
             with suppress(KeyboardInterrupt):
                 engine.run_until_stopped()
-            log.info("Shutting down")
+            log.info(msg("Shutting down"))
         engine.drain()

@@ -10,6 +10,7 @@ import httpx
 
 from sakura.api.waitress.server import listen
 from sakura.errors import SetupError
+from sakura.i18n import msg
 from sakura.settings import Settings
 from sakura.utils.children import restore_library_path
 from sakura.utils.network import http_url, reachable
@@ -46,10 +47,10 @@ def open_page(url: str) -> threading.Thread:
 
     def show() -> None:
         if not webbrowser.open(url):
-            log.warning("No browser could be started. Open %s in one.", url)
+            log.warning(msg("No browser could be started. Open {url} in one.", url=url))
 
     restore_library_path(os.environ)  # `webbrowser` takes no environment.
-    log.info("The page is at %s", url)
+    log.info(msg("The page is at {url}", url=url))
     thread = threading.Thread(target=show, name="browser", daemon=True)
     thread.start()
     return thread

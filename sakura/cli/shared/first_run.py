@@ -1,13 +1,13 @@
 """From no model, or a short name, to one that loads. Nothing is downloaded without the user's yes."""
 
 import logging
-import sys
 from contextlib import suppress
 from pathlib import Path
 
 from sakura.cli.shared.downloads import fetch, pull
-from sakura.cli.shared.terminal import confirm, has_terminal
+from sakura.cli.shared.terminal import confirm, has_terminal, tell
 from sakura.errors import Cancelled, SakuraError, SetupError
+from sakura.i18n import Text, join, msg, sentences, verbatim
 from sakura.infers.llamacpp.install import install
 from sakura.infers.llamacpp.releases import release_origin
 from sakura.infers.plan import Plan
@@ -28,7 +28,10 @@ from sakura.utils.paths import with_home
 
 log = logging.getLogger(__name__)
 
-_WAYS_ON = "Choose one on the server's page, or start again with --yes or --model_name_or_path."
+_NO_MODEL = msg("No model is loaded.")
+_WAYS_ON = msg("Choose one on the server's page, or start again with --yes or --model_name_or_path.").on_page(
+    msg("Choose one under Model.")
+)
 
 
 def prepare(settings: Settings, llamacpp: bool = True) -> Settings:
@@ -40,13 +43,13 @@ def prepare(settings: Settings, llamacpp: bool = True) -> Settings:
     choice = choose(settings, library)
     if not (_missing(choice) if llamacpp else choice.download):
         if choice.reason:
-            log.info("%s", choice.reason)
+            log.info(choice.reason)
         return choice.settings
     _check_flags(choice)
     if not _agrees(choice, ask=True):
         raise _refusal(choice)
     if lacks_llamacpp(choice.settings):
-        fetch(settings, LLAMACPP, install)
+        fetch(settings, verbatim(LLAMACPP), install)
     if choice.download:
         pull(settings, library, choice.download)
     return choice.settings
@@ -77,30 +80,31 @@ def start(switcher: Switcher, ask: bool = True) -> None:
     try:
         choice = choose(settings, switcher.library)
         if not _missing(choice):
-            log.info("%s", choice.reason or f"Using {choice.name}")
+            log.info(choice.reason or msg("Using {model}", model=choice.name))
         else:
-            engine.detail = f"No model is loaded: {' and '.join(_missing(choice))} must be downloaded. {_WAYS_ON}"
+            lacking = msg("No model is loaded: {names} must be downloaded.", names=_all_of(_missing(choice)))
+            engine.detail = sentences(lacking, _WAYS_ON)
             if not _agrees(choice, ask or named):
                 if named:
                     raise _refusal(choice)
                 if switcher.task is None:
-                    log.warning("%s", engine.detail)
+                    log.warning(engine.detail)
                 return
         if switcher.task is None:  # Otherwise the page answered while the terminal was asking.
             with suppress(Cancelled):
                 fetch(
                     settings,
-                    "Downloading",
+                    msg("Downloading"),
                     lambda agreed, report: switcher.load_choice(choice, report, agreed.allow_unverified),
                     ask,
                 )
     except SakuraError as error:
         if named:
             raise
-        log.error("%s", error)
-        log.warning("No model is loaded. %s", _WAYS_ON)
+        log.error(error.message)
+        log.warning(sentences(_NO_MODEL, _WAYS_ON))
         if engine.state is State.NONE:
-            engine.detail = f"No model is loaded. {error}"
+            engine.detail = sentences(_NO_MODEL, error.message)
 
 
 def _is_named(settings: Settings) -> bool:
@@ -124,7 +128,9 @@ def _check_flags(choice: Choice) -> None:
         choose_profile(choice.name, version_in_name(Path(choice.download.file or "").name), requested, problems)
     if lacks_llamacpp(choice.settings):  # Its flags cannot be known yet, but this slip would fetch the wrong model.
         hints = {key: suggestion(key, ["model_name_or_path"]) for key in choice.settings.engine_args}
-        problems += [f"--{key} is not a known flag.{hint}" for key, hint in hints.items() if hint]
+        problems += [
+            sentences(msg("{flag} is not a known flag.", flag=f"--{key}"), hint) for key, hint in hints.items() if hint
+        ]
     if problems:
         raise SetupError(*problems)
 
@@ -134,32 +140,51 @@ def _agrees(choice: Choice, ask: bool) -> bool:
     if source := choice.download:
         size = source.release.size if source.release else _size(choice.settings, source, ask)
         source = source.via(choice.settings)
-        licence = source.release and f"{source.release.licence}: no commercial use"
+        if source.release:
+            licence = msg("Its licence is {licence}: no commercial use.", licence=source.release.licence)
+        else:
+            licence = msg("Its licence is stated there.")
         lines += [
-            f"{source.name} is a download of {size_text(size)} from {source.host}/{source.repository}.",
-            f"Its licence is {licence or 'stated there'}. It will be kept at {choice.settings.model_name_or_path}.",
+            msg(
+                "{model} is a download of {size} from {url}.",
+                model=source.name,
+                size=size_text(size),
+                url=f"{source.host}/{source.repository}",
+            ),
+            sentences(licence, msg("It will be kept at {path}.", path=choice.settings.model_name_or_path)),
         ]
     if lacks_llamacpp(choice.settings):
         host = host_of(release_origin(choice.settings, []).url)
-        lines.append(f"llama.cpp, which runs it, is not installed. Its makers' release is a download from {host}.")
+        lines.append(
+            msg("llama.cpp, which runs it, is not installed. Its makers' release is a download from {host}.", host=host)
+        )
     if choice.settings.yes or not (ask and has_terminal()):
         for line in lines:
-            log.info("%s", line)
+            log.info(line)
         return choice.settings.yes
-    print(*lines, sep="\n", file=sys.stderr)
-    return confirm(f"Download {' and '.join(_missing(choice))}?")
+    tell(*lines)
+    return confirm(msg("Download {names}?", names=_all_of(_missing(choice))))
 
 
 def _size(settings: Settings, source: HubModel, ask: bool) -> int:
-    files = fetch(settings, source.name, lambda settings, _: look_up(source.via(settings)), ask)
+    files = fetch(settings, verbatim(source.name), lambda settings, _: look_up(source.via(settings)), ask)
     return sum(file.size for file in files)
 
 
 def _refusal(choice: Choice) -> SetupError:
+    # untranslated: commands to type
     commands = [f"`sakura models pull {choice.name}`"] * bool(choice.download)
-    commands += ["`sakura engine install`"] * lacks_llamacpp(choice.settings)
+    commands += ["`sakura engine install`"] * lacks_llamacpp(choice.settings)  # untranslated: a command to type
     other = "--model_name_or_path" if choice.download else "--llama_server"
     return SetupError(
-        f"{' and '.join(_missing(choice))} must be downloaded first. Add --yes to agree, "
-        f"run {' and '.join(commands)}, or set {other} to one that you have."
+        msg(
+            "{names} must be downloaded first. Add --yes to agree, run {commands}, or set {flag} to one that you have.",
+            names=_all_of(_missing(choice)),
+            commands=_all_of(commands),
+            flag=other,
+        )
     )
+
+
+def _all_of(names: list[str]) -> Text:
+    return join(msg(" and "), names)

@@ -1,0 +1,3 @@
+from tests.jobs.conftest import sakura, write
+
+__all__ = ["sakura", "write"]
