@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
+from sakura.formats import readings
 from sakura.formats.account import Noted, Reason
 from sakura.formats.inline import Mark, joined
 from sakura.utils.japanese import HAN, has_kana
@@ -16,7 +18,12 @@ _KANJI = f"々〆〇ヶ〻{HAN}\U000e0100-\U000e01ef"
 _LATIN = "0-9A-Za-z０-９Ａ-Ｚａ-ｚ"
 _READING = "[ぁ-ゟ゠-ヿｦ-ﾟ 　﹅]{1,40}"
 
-_ANY = re.compile(r"[《（(|]|\[\[|__#")
+_PARENTHESES = "（("
+_OPENING, _CLOSING = "《≪〈＜【［〔｛（(", "》≫〉＞】］〕｝）)"
+
+RUBY_SIGNS = rf"{_OPENING}|\[#"
+"""Every spelling has one of these. They are for a regular expression's brackets."""
+_ANY = re.compile(f"[{RUBY_SIGNS}]")
 _EMPHASIS = re.compile(r"《《([^《》]+)》》|\[\[emphasismark: *+([^\[\]>]*[^\[\]> ]) *+>[^\[\]]{1,9}\]\]")
 _MARKED = tuple(
     map(
@@ -25,27 +32,35 @@ _MARKED = tuple(
             r"\[\[rb:([^\[\]>]+)>([^\[\]]+)\]\]",
             r"#([^#_\s]{1,40})__([^#_]{1,40})__#",
             rf"\{{([^{{}}|]+)\|({_READING})\}}",
-            rf"[｜|]([^\s｜|《》（）()]{{1,20}})[（(]({_READING})[）)]",
+            rf"[｜|]([^\s｜|{_OPENING}{_CLOSING}]{{1,20}})[≪〈（(]({_READING})[≫〉）)]",
             r"[｜|](?![0-9]+>)([^｜|《》]+)《([^《》]+)》",  # The bar of <i1|2>, a picture on Narou, marks nothing.
         ),
     )
 )
 _DECLARED = re.compile(rf"([{_KANJI}]{{1,20}}+|[^\s｜|])《([^《》]+)》")
 _UNMARKED = re.compile(
-    rf"(?P<base>(?<![{_KANJI}])(?P<kanji>[{_KANJI}]++)|(?<![{_LATIN}])[{_LATIN}]++)"
-    rf"(?P<bracket>[《（(])(?P<reading>{_READING})[》）)]"
+    rf"(?P<base>(?<![{_KANJI}])(?P<kanji>[{_KANJI}]++)(?P<ending>[ぁ-ゖ]{{1,4}}+)?|(?<![{_LATIN}])[{_LATIN}]++)"
+    rf"(?P<bracket>[{_OPENING}])(?P<reading>(?(ending)[ぁ-ゖ]{{1,20}}(?P=ending)|{_READING}))[{_CLOSING}]"
 )
-_ESCAPE = re.compile(rf"[｜|](?=《)|(?<=[{_KANJI}])[｜|](?=[（(])")
-_BRACKETED = re.compile(r"([《（(])([^《》（）()\n]+)[》）)]")
-_HIRAGANA = re.compile("[ぁ-ゟー・ 　﹅]+")
+"""A word with kana in brackets. If the word ends in kana, as 躊躇う（ためらう） does, they have to end alike."""
+_PARTICLES = re.compile("(?:だ|です|[かがでとなにねのはもよを])+")
+_KANA_IN_BRACKETS = re.compile(f"[{_OPENING}]{_READING}[{_CLOSING}]")
+_ESCAPE = re.compile(rf"[｜|](?=《)|(?<=[{_KANJI}])[｜|](?=[{_OPENING}])")
+_BRACKETED = re.compile(rf"([{_OPENING}])([^{_OPENING}{_CLOSING}\n]+)[{_CLOSING}]")
+_GOES_ON = re.compile(rf"[\w、，,{_CLOSING}]")
+_STOP = re.compile("[。．！？!?]")
 _KATAKANA_WORD = re.compile("[ァ-ヺｦ-ﾟ][ァ-ヿｦ-ﾟ]+")
-_ASIDE = re.compile(
-    "たぶん|おそらく|きっと|もちろん|ただし|つまり|いわゆる|ちなみに|ほとんど|やっぱり|どうし(?:よう|て)|なんで|を"
-    "|(?:かも|らしい|です|ます|だけど|ない|など|とか|のみ|だけ|った|っぽい|みたい|ている|つもり|はず|よね|だろう)$"
-)
-"""Words of a remark in parentheses, which a reading hardly ever has."""
-_KANA_A_KANJI = 5
 _HTML = re.compile(r"<(r[tp])\b[^<>]*>([^<>]*)(?:</\1>)?|</?(?:ruby|rb|rtc)\b[^<>]*>")
+
+
+class _Look(Enum):
+    """What the kana in brackets seem to be, before the rest of the file is asked."""
+
+    READING = auto()
+    LAST_WORD = auto()
+    """They could be a reading, but nothing follows them, and that is where an aside stands."""
+    ASIDE = auto()
+    NAME = auto()
 
 
 class _Evidence(NamedTuple):
@@ -59,12 +74,30 @@ class _Evidence(NamedTuple):
     katakana: set[str]
     """Words that occur outside such places."""
 
+    def shows_reading(self, match: re.Match[str], look: _Look) -> bool:
+        bracket, reading = match["bracket"], match["reading"]
+        if (bracket, reading) in self.bracketed or reading in self.katakana:
+            return False
+        in_favour, against = self.for_readings[bracket], self.for_words[bracket]
+        # Parentheses have many uses side by side. Other brackets mostly have one in a file.
+        plausible = bracket in _PARENTHESES or in_favour >= against
+        match look:
+            case _Look.READING:
+                return plausible
+            case _Look.LAST_WORD:
+                return plausible and in_favour > 0
+            case _Look.ASIDE:
+                return not _ends_sentence(match) and in_favour > 10 * (against + 1)
+            case _Look.NAME:
+                return in_favour > against
+
 
 class Ruby:
     """Takes the readings out of one file's sentences.
 
-    Brackets after a word may hold its reading, or a name as in 魔剣《グラム》. The rest of the file decides. In doubt
-    they stay, since a reading that reaches the model does less harm than a name that is lost.
+    Brackets after a word may hold its reading, a name as in 魔剣《グラム》, or an aside as in 了解（にっこり）.
+    The letters, the place in the sentence and the rest of the file decide. In doubt they stay, since a reading that
+    reaches the model does less harm than words that are lost.
     """
 
     def __init__(self, file: Callable[[], str], declared: bool = False) -> None:
@@ -88,7 +121,9 @@ class Ruby:
         text = _EMPHASIS.sub(lambda stressed: stressed[1] or stressed[2], text)
         for spelling in (*_MARKED, _DECLARED) if self._declared else _MARKED:
             text = spelling.sub(marked, text)
-        return _ESCAPE.sub("", _UNMARKED.sub(unmarked, text))
+        if _KANA_IN_BRACKETS.search(text):  # Much quicker to rule out.
+            text = _UNMARKED.sub(unmarked, text)
+        return _ESCAPE.sub("", text)
 
     def strip_between(self, tokens: list[str | Mark[T]], noted: Noted) -> list[str | Mark[T]]:
         return [self.strip(token, noted) if isinstance(token, str) else token for token in joined(tokens)]
@@ -97,25 +132,19 @@ class Ruby:
         bracket, reading = match["bracket"], match["reading"]
         if not has_kana(reading):
             return Reason.RUBY if bracket == "《" else None  # Dots for emphasis.
-        if bracket == "《" and _is_plain_reading(match):
+        if _PARTICLES.fullmatch(match["ending"] or ""):
+            return None
+        look = _look(match)
+        if bracket == "《" and look is _Look.READING:
             return Reason.RUBY
-        evidence = self._evidence
-        if (bracket, reading) in evidence.bracketed or reading in evidence.katakana:
-            return Reason.GUESSED_WORDS
-        if _is_plain_reading(match):
-            return Reason.GUESSED_RUBY
-        # Any other hiragana in parentheses is likely to be a remark, so that takes far more evidence.
-        is_remark = bracket != "《" and _HIRAGANA.fullmatch(reading)
-        against = evidence.for_words[bracket]
-        is_habit = evidence.for_readings[bracket] > (10 * (against + 1) if is_remark else against)
-        return Reason.GUESSED_RUBY if is_habit else Reason.GUESSED_WORDS
+        return Reason.GUESSED_RUBY if self._evidence.shows_reading(match, look) else Reason.GUESSED_WORDS
 
     @cached_property
     def _evidence(self) -> _Evidence:
         for_readings: Counter[str] = Counter()
 
         def without_brackets(match: re.Match[str]) -> str:
-            for_readings[match["bracket"]] += _is_plain_reading(match)
+            for_readings[match["bracket"]] += _look(match) is _Look.READING
             return match["base"] + " "
 
         text, for_readings["《"] = _MARKED[-1].subn(r"\1 ", _EMPHASIS.sub(r"\1\2", self._file()))
@@ -136,9 +165,21 @@ def without_html_ruby(text: str, noted: Noted) -> str:
     return _HTML.sub("", text)
 
 
-def _is_plain_reading(match: re.Match[str]) -> bool:
-    """Whether it is hiragana, of a length that the kanji before it can have."""
-    kanji, reading = match["kanji"] or "", match["reading"]
-    if not _HIRAGANA.fullmatch(reading) or len(reading) > _KANA_A_KANJI * len(kanji):
-        return False
-    return match["bracket"] == "《" or not _ASIDE.search(reading)
+def _look(match: re.Match[str]) -> _Look:
+    kanji, bracket = match["kanji"] or "", match["bracket"]
+    reading = match["reading"].removesuffix(match["ending"] or "")
+    in_parentheses = bracket in _PARENTHESES
+    if not readings.fits(kanji, reading):
+        return _Look.ASIDE if in_parentheses and readings.is_hiragana(reading) else _Look.NAME
+    if not in_parentheses and readings.is_name(kanji, reading):
+        return _Look.NAME
+    if bracket in "《≪":
+        return _Look.READING
+    if readings.is_aside(kanji, reading, ends_sentence=_ends_sentence(match)):
+        return _Look.ASIDE
+    is_last = _ends_sentence(match) and not _STOP.match(match.string, match.end())
+    return _Look.LAST_WORD if is_last and not readings.sounds_like_compound(kanji, reading) else _Look.READING
+
+
+def _ends_sentence(match: re.Match[str]) -> bool:
+    return not _GOES_ON.match(match.string, match.end())

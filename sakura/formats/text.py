@@ -4,10 +4,10 @@ import re
 
 from sakura.formats import aozora
 from sakura.formats.account import Noted, Reason
-from sakura.formats.base import Kind, Segment, Source, lines, one_line
+from sakura.formats.base import Kind, Line, Segment, Source, lines, one_line, trim
 from sakura.formats.inline import Inline, Mark, write
 from sakura.formats.prose import Passage, Prose, kept_in
-from sakura.formats.ruby import Ruby, without_html_ruby
+from sakura.formats.ruby import RUBY_SIGNS, Ruby, without_html_ruby
 from sakura.utils.japanese import translatable
 
 _TAG = re.compile(
@@ -18,6 +18,8 @@ _TAG = re.compile(
     re.VERBOSE,
 )
 """A character that Aozora only describes or pictures, and the tags of Pixiv and Narou."""
+_MARKUP = re.compile(rf"[<{RUBY_SIGNS}]")
+"""Every tag, note and reading has one of these. Most lines have none, and are read and written far more quickly."""
 _INSIDE_TAGS = str.maketrans("[]>", "［］＞")
 
 
@@ -27,18 +29,24 @@ class PlainText(Prose):
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
-        apparatus, declared = aozora.apparatus([line.text for line in lines(self._text)])
+        numbered = list(lines(self._text))
+        apparatus, declared = aozora.apparatus([line.text for line in numbered])
         self._ruby = Ruby(lambda: self._text, declared)
         passages = []
-        for line in lines(self._text):
+        for line in numbered:
             if line.number - 1 in apparatus:
                 self._omit(Reason.COLOPHON, line.place, line.text)
             elif translatable(line.text):
-                noted: Noted = []
-                sentence, inline = self._read(line.text, noted)
-                kind: Kind = "heading" if sentence.heading or sentence.text.startswith("[chapter:") else "text"
-                passages.append(Passage(line.start, line.end, Segment(inline.text, line.place, kind), tuple(noted)))
+                passages.append(self._passage(line))
         self._add_passages(source, passages)
+
+    def _passage(self, line: Line) -> Passage:
+        if not _MARKUP.search(line.text):
+            return Passage(line.start, line.end, Segment(line.text.strip(), line.place), ())
+        noted: Noted = []
+        sentence, inline = self._read(line.text, noted)
+        kind: Kind = "heading" if sentence.heading or sentence.text.startswith("[chapter:") else "text"
+        return Passage(line.start, line.end, Segment(inline.text, line.place, kind), tuple(noted))
 
     def _read(self, line: str, noted: Noted) -> tuple[aozora.Sentence, Inline[str]]:
         sentence = aozora.read_line(without_html_ruby(line, noted), self._ruby, noted)
@@ -47,15 +55,21 @@ class PlainText(Prose):
         return sentence, Inline(tokens)
 
     def _write(self, index: int, original: str, translation: str, bilingual: bool) -> str:
-        sentence, inline = self._read(original, [])
-        tokens = [*inline.head, *inline.fill(one_line(translation)), *inline.tail]
-        if any(isinstance(token, Mark) and token.role == "open" for token in tokens):
-            tokens = [token.translate(_INSIDE_TAGS) if isinstance(token, str) else token for token in tokens]
-        line = sentence.around(write(tokens))
+        line = self._translated(original, one_line(translation))
         if not bilingual:
             return line
         unended = self._spans[index][1] == len(self._text)
         return self._newline.join([original, line, ""]) + self._newline * unended
+
+    def _translated(self, original: str, translation: str) -> str:
+        if not _MARKUP.search(original):
+            indent, _, padding = trim(original)
+            return indent + translation + padding
+        sentence, inline = self._read(original, [])
+        tokens = [*inline.head, *inline.fill(translation), *inline.tail]
+        if any(isinstance(token, Mark) and token.role == "open" for token in tokens):
+            tokens = [token.translate(_INSIDE_TAGS) if isinstance(token, str) else token for token in tokens]
+        return sentence.around(write(tokens))
 
 
 def _tokens(text: str) -> list[str | Mark[str]]:

@@ -102,6 +102,45 @@ def test_the_web_novel_sites_spellings(line, seen):
     assert texts("a.txt", line) == [seen or line]
 
 
+@pytest.mark.parametrize("brackets", ["≪≫", "〈〉", "＜＞", "【】", "［］", "〔〕", "｛｝", "（）", "()"])
+def test_a_reading_may_stand_in_any_brackets(brackets):
+    line = "真昼《まひる》は躊躇う《ためらう》ことなく邂逅《かいこう》".translate(str.maketrans("《》", brackets))
+    document = opened("a.txt", line)
+    assert document.segments[0].text == "真昼は躊躇うことなく邂逅"
+    assert [reason for reason, _, _ in document.omissions] == ["guessed_ruby"] * 3
+
+
+HABIT = "\n真昼（まひる）は剣【つるぎ】を抜いた。" * 30
+
+
+@pytest.mark.parametrize(
+    ("line", "rest"),
+    [
+        ("「了解（にっこり）」", HABIT),
+        ("承知（ぺこり）。", HABIT),
+        ("期待（わくわく）", HABIT),
+        ("大丈夫（ふるえごえ）", HABIT),
+        ("了解（にっこり）と返した", ""),
+        ("平気（つよがり）", ""),
+        ("無理だ（うそだ）", ""),
+        ("特技【かばう】を覚えた", ""),
+        ("呪文《ほいみ》を唱えた", ""),
+        ("小説〈こころ〉を読む", ""),
+        ("盾役【かばう】を使う", "\n【鑑定】と【収納】がある"),
+        ("｜固有魔法【ヒール】｜", ""),
+    ],
+)
+def test_an_aside_or_a_name_in_hiragana_stays(line, rest):
+    assert texts("a.txt", line + rest)[0] == line
+
+
+@pytest.mark.parametrize(("rest", "seen"), [("", "おい、真昼（まひる）"), (HABIT, "おい、真昼")])
+def test_kana_at_the_very_end_are_a_reading_only_in_a_file_that_has_others(rest, seen):
+    document = opened("a.txt", "おい、真昼（まひる）" + rest)
+    assert document.segments[0].text == seen
+    assert document.omissions[0] == ("guessed_ruby" if rest else "guessed_words", "line 1", "真昼（まひる）")
+
+
 @pytest.mark.parametrize(
     ("rest", "seen", "reason"),
     [
