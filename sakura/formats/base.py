@@ -96,6 +96,8 @@ class Document(ABC):
     """Regular expressions for this format's own control codes."""
     uncut: Collection[str] = ()
     """Segments of an earlier release that are now cut otherwise, unless a `translate` rule names them."""
+    paired: Sequence[Segment] = ()
+    """What is no segment because the file has its Chinese beside it, unless a `translate` rule names it."""
 
     def __init__(self, source: Source) -> None:
         self.name = source.name
@@ -110,11 +112,14 @@ class Document(ABC):
         if translatable(text):
             self.omissions.append(Omission(reason, place, text))
 
-    def _account_for(self, segment: Segment, noted: Iterable[tuple[Reason, str]], chinese: bool) -> bool:
-        """Account for what was noted in a passage, and return whether the rest is to be translated."""
-        wanted = not chinese and translatable(segment.text)
-        if chinese:
-            self._omit(Reason.CHINESE, segment.place, segment.text)
+    def _account_for(self, segment: Segment, noted: Iterable[tuple[Reason, str]], kept: Reason | None) -> bool:
+        """Account for what was noted in a passage, and return whether the rest is to be translated.
+
+        `kept` is the reason why it is not, if there is one.
+        """
+        wanted = not kept and translatable(segment.text)
+        if kept:
+            self._omit(kept, segment.place, segment.text)
         for reason, text in noted:
             # A passage that is not translated loses nothing.
             stays = not wanted and (reason.action == "dropped" or reason is Reason.GUESSED_WORDS)

@@ -22,10 +22,10 @@ class Prose(TextDocument):
         """Those that are Japanese become segments, and all else is accounted for."""
         verdicts = source.find_chinese([passage.segment.text for passage in passages])
         for passage, chinese in zip(passages, verdicts, strict=True):
-            self._add_passage(passage, chinese)
+            self._add_passage(passage, Reason.CHINESE if chinese else None)
 
-    def _add_passage(self, passage: Passage, chinese: bool = False) -> None:
-        if self._account_for(passage.segment, passage.noted, chinese):
+    def _add_passage(self, passage: Passage, kept: Reason | None = None) -> None:
+        if self._account_for(passage.segment, passage.noted, kept):
             self._add(passage.start, passage.end, passage.segment)
 
 

@@ -181,12 +181,16 @@ def _earlier_copy(
 
 def _rules_for_old_edits(db: Database, base: Row, document: Document) -> Rules | None:
     """Keep as one segment each entry of a table that is now cut otherwise, if it was corrected as one in format 1."""
-    if not document.uncut or not base["edited"]:
+    if not (document.uncut or document.paired) or not base["edited"]:
         return None
     edited = segments.of_edition(db, base["edition"], segments.ids(db, base["edition"], edited=True)).values()
     rules = {("translate", re.escape(row["source"])) for row in edited if row["source"] in document.uncut}
     if base["arrived"]:  # Only an edition of format 1 has no time of arrival.
         rules &= set(Recipe.from_json(base["recipe"]).rules.reading)
+    # A corrected cue stays a segment, though the file has its Chinese. Format 1 held both languages in one.
+    sources, places = {row["source"] for row in edited}, {row["place"] for row in edited if not base["arrived"]}
+    corrected = (cue for cue in document.paired if cue.text in sources or cue.place in places)
+    rules |= {("translate", re.escape(cue.text)) for cue in corrected}
     return Rules(reading=tuple(sorted(rules))) if rules else None
 
 

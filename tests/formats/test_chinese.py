@@ -47,13 +47,52 @@ DUAL = {
 
 @pytest.mark.parametrize("name", DUAL)
 def test_a_dual_language_file_keeps_its_chinese(name):
-    document = opened(name, epub(DUAL[name]) if name.endswith(".epub") else DUAL[name])
+    data = epub(DUAL[name]) if name.endswith(".epub") else DUAL[name].encode()
+    document = open_document({name: data}, rules=[("translate", ".*")])
     body = [segment.text for segment in document.segments if segment.kind == "text"]
     assert [text.replace("宝箱だ", "宝箱") for text in body] == list(JAPANESE)
     assert [text.strip(" /\\N") for reason, _, text in document.omissions if reason == "chinese"] == list(CHINESE)
     written = document.render(["译"] * len(document.segments), traditional=True)[name]
     written = (unpack(written)[CHAPTER] if name.endswith(".epub") else written).decode()
     assert all(text in written for text in CHINESE)
+
+
+@pytest.mark.parametrize("name", [name for name in DUAL if name.endswith((".srt", ".vtt", ".ass", ".lrc"))])
+def test_a_cue_that_has_its_chinese_gets_no_second_translation(name):
+    document = opened(name, DUAL[name])
+    kept = [text.replace("宝箱だ", "宝箱") for reason, _, text in document.omissions if reason == "translated"]
+    assert (document.segments, kept) == ([], list(JAPANESE))
+    assert [notice.code for notice in document.notices] == ["dual_language"]
+    assert document.render([], bilingual=True)[name].decode() == DUAL[name]
+
+
+def timed(*events):
+    clock = "0:00:{:05.2f}".format
+    return "".join(f"Dialogue: 0,{clock(start)},{clock(end)},A,,0,0,0,,{text}\n" for start, end, text in events)
+
+
+SPOKEN = [(2, 4, "朝だよ"), (4, 6, "起きて"), (8, 10, "いやだ"), (10, 12, "起きろ")]
+
+
+@pytest.mark.parametrize(
+    ("chinese", "left"),
+    [
+        ([(2, 4, "天亮啦"), (4, 6, "起来吧")], ["いやだ", "起きろ"]),
+        ([(2.2, 6.1, "天亮啦，起来吧"), (8, 9, "不要啊"), (9, 10, "不要嘛"), (9.9, 12.3, "给我起来")], []),
+        ([(4, 6, "这是方言")], None),
+        ([(2, 59, "仅供学习交流")], None),
+        ([(2, 4, "注：这是方言"), (4, 6, "翻译：小明"), (8, 10, "本字幕由樱花字幕组制作")], None),
+    ],
+    ids=["half done", "timed otherwise", "one remark", "a standing caption", "notes and credits"],
+)
+def test_japanese_with_no_chinese_of_its_own_is_translated(chinese, left):
+    document = opened("a.ass", timed(*SPOKEN, *chinese))
+    assert [segment.text for segment in document.segments] == ([cue[2] for cue in SPOKEN] if left is None else left)
+
+
+def test_lyrics_may_show_a_translation_just_before_the_next_line():
+    source = "[00:01.00]朝だよ\n[00:03.99]天亮啦\n[00:04.00]起きて\n[00:06.99]起来吧\n[00:07.00]いやだ\n"
+    assert [segment.text for segment in opened("a.lrc", source).segments] == ["いやだ"]
 
 
 @pytest.mark.parametrize(
@@ -94,7 +133,7 @@ def test_chinese_in_characters_that_japanese_has_too_is_told_by_its_words():
 
 
 def test_a_styles_name_tells_its_language():
-    document = opened("a.ass", event(1, "Dial_CH", "学校") + event(1, "Dial_JP", "学校") + event(2, "Chara", "宝箱"))
+    document = opened("a.ass", event(1, "Dial_CH", "学校") + event(3, "Dial_JP", "学校") + event(2, "Chara", "宝箱"))
     assert [segment.place for segment in document.segments] == ["line 2", "line 3"]
 
 

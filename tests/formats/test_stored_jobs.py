@@ -64,3 +64,13 @@ def test_a_book_and_its_report(api):
         "chinese",
         [{"place": "a.xhtml, paragraph 2", "text": "这是译者的话。"}],
     )
+
+
+def test_a_corrected_cue_stays_when_a_new_edition_gives_it_chinese(api):
+    def file(*cues):
+        return "".join(f"{n}\n00:00:0{n},000 --> 00:00:0{n},900\n{cue}\n\n" for n, cue in enumerate(cues, 1))
+
+    job = api.translated(file("朝だよ", "起きて").encode(), "new.srt")
+    api.edit(job, 1, "快起床")
+    api.send("PUT", f"jobs/{job}/source", file("天亮啦\n朝だよ", "起来吧\n起きて").encode(), "new.srt")
+    assert api.download(job) == file("天亮啦\n朝だよ", "起来吧\n快起床")

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import compress
 from typing import NamedTuple
 
-from sakura.formats.account import Noted
+from sakura.formats.account import Noted, Reason
 from sakura.formats.base import Document, Kind, Segment, Source
 from sakura.formats.epub import kept, layout, xml
 from sakura.formats.epub.identity import Identity
@@ -66,7 +66,8 @@ class Epub(Document):
         runs = [item for member in self._members for item in self._find(member)]
         verdicts = source.find_chinese([item.segment.text for item in runs], [item.track for item in runs])
         self._wanted = [
-            self._account_for(item.segment, item.noted, chinese) for item, chinese in zip(runs, verdicts, strict=True)
+            self._account_for(item.segment, item.noted, Reason.CHINESE if chinese else None)
+            for item, chinese in zip(runs, verdicts, strict=True)
         ]
         """Which of the book's runs are translated."""
         found = list(compress(runs, self._wanted))

@@ -42,9 +42,14 @@ _WARNING_LABELS = {
     "cut": "译文被截断",
     "lines": "行数不符",
     "code": "控制符不符",
+    "copy": "与其他行译文相同",
     "length": "长度异常",
     "kana": "残留日文",
+    "number": "数字不符",
     "term": "未使用术语",
+    "form": "标点或格式不符",
+    "review": "原文有变动",
+    "clash": "与导入的译文不同",
 }
 _FORMULA_ERRORS = ("#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!")
 _HEADER_WITHIN = 20

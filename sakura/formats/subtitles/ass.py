@@ -63,7 +63,8 @@ class Ass(Subtitles):
                 given = dict(zip(fields, map(str.strip, values), strict=True))
                 style = given.get("style", "")
                 self._showings[line.place] = given.get("start", ""), Setting.of(values[-1], style, sizes.get(style))
-                yield Cue(line.end - len(values[-1]), line.end, line.place, given.get("name", ""), style)
+                clocks = f"{given.get('start')} {given.get('end')}"
+                yield Cue(line.end - len(values[-1]), line.end, line.place, clocks, given.get("name", ""), style)
             elif translatable(rest):
                 raise FileError(
                     msg(

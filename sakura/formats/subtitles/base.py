@@ -9,10 +9,12 @@ from typing import ClassVar
 from sakura.errors import FileError
 from sakura.formats.account import Noted, Reason
 from sakura.formats.base import Segment, Source, lines
+from sakura.formats.games.choices import Choices
 from sakura.formats.inline import Inline, Mark
 from sakura.formats.prose import Passage, Prose, kept_in
 from sakura.formats.ruby import Ruby, annotated
 from sakura.formats.subtitles.languages import TAG_FILLER, Cue, split_by_language
+from sakura.formats.subtitles.pairs import Showing, find_paired
 from sakura.i18n import msg
 from sakura.utils.japanese import translatable
 
@@ -38,16 +40,42 @@ class Subtitles(Prose):
         cues = self._checked_cues()
         self._omit_outside(cues)
         passages = []
+        japanese: list[Cue] = []
+        chinese: list[tuple[Showing, str]] = []
         shown = [self._shown(self._text[cue.start : cue.end]) for cue in cues]
-        for cue, chinese in split_by_language(source, cues, shown):
+        for cue, is_chinese in split_by_language(source, cues, shown):
             noted: Noted = []
             inline = self._read(self._text[cue.start : cue.end], noted)
             segment = Segment(inline.text, cue.place, speaker=cue.speaker if translatable(cue.speaker) else "")
-            if chinese or not translatable(inline.plain):
-                self._account_for(segment, noted, chinese)
+            if is_chinese:
+                chinese.append((Showing.of(cue.clocks), inline.plain))
+            if is_chinese or not translatable(inline.plain):
+                self._account_for(segment, noted, Reason.CHINESE if is_chinese else None)
             else:
                 passages.append(Passage(cue.start, cue.end, segment, noted))
-        self._add_cues(passages)
+                japanese.append(cue)
+        paired = find_paired([Showing.of(cue.clocks) for cue in japanese], chinese) if chinese else []
+        self._add_cues(self._unpaired(source, passages, paired) if any(paired) else passages)
+
+    def _unpaired(self, source: Source, passages: Sequence[Passage], paired: Sequence[bool]) -> list[Passage]:
+        """Japanese that has its Chinese already is kept, or the screen would show two translations."""
+        choices = Choices(source.rules)
+        unpaired, kept = [], []
+        for passage, has_chinese in zip(passages, paired, strict=True):
+            if has_chinese and not choices.translates(passage.segment.text):
+                kept.append(passage.segment)
+                self._account_for(passage.segment, passage.noted, Reason.TRANSLATED)
+            else:
+                unpaired.append(passage)
+        self.paired = kept
+        if not unpaired:
+            message = msg(
+                "{name} has Chinese beside all of its Japanese, so it is left as it is. "
+                "To translate that Japanese all the same, add the rule `translate /.*/`.",
+                name=self.name,
+            )
+            source.warn("dual_language", message)
+        return unpaired
 
     def _checked_cues(self) -> list[Cue]:
         if not self._text.strip():

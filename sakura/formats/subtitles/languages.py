@@ -21,6 +21,8 @@ class Cue(NamedTuple):
     end: int
     """Both are of its text."""
     place: str
+    clocks: str
+    """When it starts and ends, as the file spells that."""
     speaker: str = ""
     track: str = ""
     """What it shares with the cues that are likely to be in its language."""

@@ -36,7 +36,13 @@ class Lrc(Subtitles):
             if times := self._TIMES.match(line.text):
                 self._times[line.place] = times[0]
                 seen[times[0]] += 1
-                yield Cue(line.start + times.end(), line.end, line.place, track=str(seen[times[0]]))
+                yield Cue(
+                    line.start + times.end(),
+                    line.end,
+                    line.place,
+                    times[0].partition("]")[0],
+                    track=str(seen[times[0]]),
+                )
 
     def _tokens(self, cue: str, noted: Noted) -> list[str | Mark[str]]:
         return [Mark("atom", piece) if index % 2 else piece for index, piece in enumerate(self._TAG.split(cue))]

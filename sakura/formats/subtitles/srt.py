@@ -34,7 +34,7 @@ class Srt(Subtitles):
             start, end = (body[0].start, body[-1].end) if body else (0, 0)
             voice = self._VOICE.search(self._text, start, end)
             place = f"cue {number}, line {numbered[timing].number + 1}"
-            yield Cue(start, end, place, voice[1].strip() if voice else "")
+            yield Cue(start, end, place, numbered[timing].text, voice[1].strip() if voice else "")
 
     def _body(self, following: list[Line], last: bool) -> list[Line]:
         """Players read up to the next cue's number, whether blank lines are missing or too many."""
