@@ -133,7 +133,7 @@ def _chinese(entry: polib.POEntry) -> str:
 def catalog_faults(catalog: polib.POFile) -> Iterator[str]:
     for entry in catalog:
         chinese, english = _chinese(entry), entry.msgid_plural or entry.msgid
-        if not entry.translated() or (_PROSE.search(english) and chinese.isascii()):
+        if not entry.translated() or (chinese.isascii() and re.search("[a-z]{4}", re.sub("{.*?}", "", english))):
             yield f"not translated: {entry.msgid!r}"
         elif placeholders(chinese) != placeholders(english):
             yield f"the translation has other placeholders: {entry.msgid!r}"

@@ -37,8 +37,8 @@ def _patterns() -> list[tuple[str, list[str], list[str]]]:
             if name is not None:
                 fixed.append("")
                 names.append(name)
-        # A template with hardly a word of its own would match texts that it did not make.
-        if not names or sum(map(str.isalpha, "".join(fixed))) >= 8:
+        # A template with hardly any text of its own would match texts that it did not make.
+        if not names or len("".join(fixed)) >= 9:
             patterns.append((template, fixed, names))
     return sorted(patterns, key=lambda pattern: -len("".join(pattern[1])))
 

@@ -13,6 +13,7 @@ from sakura.i18n import catalog
 Language = Literal["en", "zh"]
 
 _FULL_STOPS = ("。", "！", "？")
+"""Chinese has no space after a sentence."""
 _SENTENCE_END = re.compile(r"(?<=[.?]) ")
 _MOST_SENTENCES = 8
 _NESTED = ("cause", "fix")
@@ -69,8 +70,8 @@ class _Joined(Text):
     def _localize(self, audience: Audience) -> str:
         separator = localize(self.separator, audience)
         parts = [localize(part, audience) for part in self.parts]
-        # Chinese has no space after a sentence.
-        led = [part if separator == " " and part.endswith(_FULL_STOPS) else part + separator for part in parts[:-1]]
+        unspaced = _FULL_STOPS if audience.language == "zh" and separator == " " else ()
+        led = [part if part.endswith(unspaced) else part + separator for part in parts[:-1]]
         return "".join(led + parts[-1:])
 
 

@@ -79,6 +79,7 @@ def test_lists_and_plurals(words):
     counts = listed(plural("{count} line", "{count} lines", n, count=f"{n:,}") for n in (1, 2000))
     assert (counts, localize(counts, CHINESE)) == ("1 line, 2,000 lines", "1 行、2,000 行")
     assert localize(join("\n", []), CHINESE) == ""
+    assert localize(join(" ", ["朝だ。", "->"]), Audience()) == "朝だ。 ->"
 
 
 @pytest.mark.parametrize(
