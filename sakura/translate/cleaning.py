@@ -10,6 +10,7 @@ from sakura.translate.thinking import CLOSE, OPEN, answer
 from sakura.types import Chunk, Sampling
 
 _CHATML = ("<|im_end|>", "<|endoftext|>", "<|im_start|>")
+_STOPS = frozenset("，、。！？…「」“”")
 
 
 def end_markers(session: Session) -> tuple[str, ...]:
@@ -48,6 +49,12 @@ class Cleaner:
     def feed(self, text: str) -> str:
         if self.settled and not self._alert.search(text):
             return text
+        if self.settled and text == "\n":
+            self._held, self.settled = text, False
+            return ""
+        if self._held == "\n" and not (self._opening or self._alert.search(text)) and text:
+            self._held, self.settled = "", True
+            return "\n" + text
         text, self._held = self._held + text, ""
         if self._endless:
             text = self._marker.sub("", text)
@@ -82,32 +89,46 @@ class Cleaner:
         return text.lstrip("\r\n") if self._translation or self._thought else text
 
 
-def clean_stream(session: Session, prompt: str, sampling: Sampling, translation: bool) -> Generator[Chunk, None, None]:
+def clean_stream(
+    session: Session, prompt: str, sampling: Sampling, translation: bool, at_a_time: int = 0
+) -> Generator[Chunk, None, None]:
     """`Session.stream`, cleaned. A marker that the engine shows as text ends the reply all the same.
 
-    A `translation` comes without the model's thought.
+    A `translation` comes without the model's thought. For a reader who does not wait for each token, plain text comes
+    `at_a_time` characters at a time.
     """
     cleaner = Cleaner(end_markers(session), translation, sampling.ignore_eos)
     with closing(answer(session, prompt, sampling) if translation else session.stream(prompt, sampling)) as chunks:
+        plain, tokens = "", 0
         for chunk in chunks:
             # Most tokens are letters alone, which no marker begins with.
-            if cleaner.settled and chunk.text.isalpha() and not chunk.finish:
-                yield chunk
+            text = chunk.text
+            if cleaner.settled and (text.isalpha() or text in _STOPS) and not chunk.finish:
+                if not at_a_time:
+                    yield chunk
+                    continue
+                plain += text
+                tokens += chunk.tokens
+                if len(plain) >= at_a_time:
+                    yield Chunk(plain, tokens, None, chunk.prompt_tokens)
+                    plain, tokens = "", 0
                 continue
-            text = cleaner.feed(chunk.text)
+            ready, tokens = cleaner.feed(text), tokens + chunk.tokens
+            if plain and text == "\n" and not (ready or chunk.finish):
+                continue  # The cleaner holds it until the next token.
+            text = plain + ready
             if chunk.finish or cleaner.ended:
-                yield chunk._replace(
-                    text=text + cleaner.flush(),
-                    finish="stop" if cleaner.ended else chunk.finish,
-                    prompt_tokens=chunk.prompt_tokens or count_prompt(session, prompt),
-                )
+                finish = "stop" if cleaner.ended else chunk.finish
+                prompt_tokens = chunk.prompt_tokens or count_prompt(session, prompt)
+                yield Chunk(text + cleaner.flush(), tokens, finish, prompt_tokens, *chunk[4:])
                 return
-            yield chunk if text is chunk.text else chunk._replace(text=text)
+            yield Chunk(text, tokens, *chunk[2:])
+            plain, tokens = "", 0
 
 
 def lines_of(reply: str) -> list[str]:
     """No blank line is ever asked for, so one in a reply means nothing."""
-    return [line for line in map(str.strip, reply.split("\n")) if line]
+    return list(filter(None, map(str.strip, reply.split("\n"))))
 
 
 def count_prompt(session: Session, prompt: str) -> int:

@@ -23,6 +23,9 @@ class Codes:
 
     def __init__(self, source: str, protect: Sequence[str] = ()) -> None:
         # A user's pattern may depend on its surroundings, which change. What it matched is then sought as it stands.
+        self._own: set[str] = set()
+        if not protect:
+            return
         lines = source.split("\n")
         own = {match[0] for pattern in protect for line in lines for match in patterns.finditer(pattern, line)} - {""}
         self._own = {code for code in own if not CODES.fullmatch(code)}
@@ -35,6 +38,8 @@ class Codes:
 
     def split(self, text: str) -> list[str]:
         """Text and codes by turns, with text, empty if need be, at both ends."""
+        if not (self._own or CODES.search(text)):
+            return [text]
         parts: list[str] = []
         done = 0
         for start, end in self.spans(text):

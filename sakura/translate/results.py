@@ -27,6 +27,9 @@ class Fault(StrEnum):
     """What a repair mends by rule. It is left only where the text had been sent already."""
 
 
+_NONE = dict.fromkeys(Fault, 0)
+
+
 class Doubt(NamedTuple):
     """A warning: a fault that could not be mended."""
 
@@ -57,14 +60,14 @@ class Tally:
     """Running totals for any number of threads. A fault is counted once for each line or reply that had it."""
 
     def __init__(self) -> None:
-        self.found = Counter(dict.fromkeys(Fault, 0))
-        self.mended = Counter(dict.fromkeys(Fault, 0))
-        self.left = Counter(dict.fromkeys(Fault, 0))
+        self.found, self.mended, self.left = Counter(_NONE), Counter(_NONE), Counter(_NONE)
         self.retries = 0
         self.discarded_tokens = 0
         self._lock = threading.Lock()
 
     def count(self, found: Collection[Fault], left: Collection[Fault] = ()) -> None:
+        if not (found or left):
+            return
         with self._lock:
             self.found.update({*found, *left})
             self.mended.update(set(found) - set(left))

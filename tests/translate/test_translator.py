@@ -41,7 +41,7 @@ def test_a_loop_is_stopped_and_retried_with_a_higher_penalty():
     backend, tally = Scripted(endless("少女", "啊"), "少女打开窗户，眺望远山。"), Tally()
     assert texts(translate(backend, [STORY[1]], tally=tally)) == ["少女打开窗户，眺望远山。"]
     assert [sampling.frequency_penalty for _, sampling in backend.calls] == [0, 0.2]
-    assert (tally.mended[Fault.LOOP], tally.left.total(), tally.retries, tally.discarded_tokens) == (1, 0, 1, 12)
+    assert (tally.mended[Fault.LOOP], tally.left.total(), tally.retries, tally.discarded_tokens) == (1, 0, 1, 25)
 
 
 def test_an_engine_without_penalties_is_retried_without_them():

@@ -19,7 +19,7 @@ from sakura.types import Chunk
 from sakura.utils.japanese import HAN
 
 _OPEN_END = re.compile(r"\n.*|[\s”’」』）)\"]{1,8}\Z", re.DOTALL)
-_PLAIN = re.compile(f"(?![注译备])[{HAN}]{{1,3}}")
+_PLAIN = re.compile(f"(?![注译备])[{HAN}，、。]{{1,3}}")
 """Most tokens: no repair changes them, and no note begins with them."""
 
 
@@ -46,6 +46,8 @@ class LineEditor:
         return self._send(ready, UNWRITTEN) if ready else Chunk()
 
     def finish(self) -> Chunk:
+        if self.sent and not self._held:
+            return self._send("", "")
         lines = translated_lines(self._original, self.sent + self._held)
         if not self.sent:
             return self._send("\n".join(lines), "")

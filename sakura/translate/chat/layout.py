@@ -45,6 +45,8 @@ class Layout:
         """What comes before the asked line at `position`, or after the last one: line breaks and unasked lines."""
         start = self.asked[position - 1] + 1 if position else 0
         end = self.asked[position] if position < len(self.asked) else len(self.lines)
+        if start == end:
+            return "\n" if 0 < position < len(self.asked) else ""
         return "\n".join([*[""] * (position > 0), *self.lines[start:end], *[""] * (position < len(self.asked))])
 
     def opening(self, position: int) -> str:
@@ -57,7 +59,8 @@ class Layout:
             return [checks.EMPTY]
         if len(replies) != len(self.asked):
             return [checks.miscounted(len(self.asked), len(replies))]
-        originals = [self._original(self.lines[index].strip()) for index in self.asked]
+        lines = [self.lines[index].strip() for index in self.asked]
+        originals = [self.original] if lines == [self.original.text] else list(map(self._original, lines))
         if len(originals) > 1 and None in align([original.text for original in originals], replies):
             return [checks.SHIFTED]
         found: list[Doubt] = []

@@ -5,16 +5,22 @@ A line that is in any doubt is left unplaced, and so is translated again.
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cache
+from itertools import accumulate
 
 from sakura.translate.guard.copies import gist, is_copy
 from sakura.translate.guard.evidence import Evidence
 
 _SLIPS = {(2, 1): -2.0, (1, 0): -3.0, (1, 2): -3.0, (0, 1): -3.0}
 """The cost of each way to lose step, by the source lines and reply lines that it takes."""
+_STEPS = ((1, 1), *_SLIPS)
 _SURE = 3.0
 _SHIFTED = 1.0
+_POOR = 8.0
+_MARGIN = 2
+"""Lines on either side of a suspect stretch, where step may have been lost or regained."""
 _BETTER = 0.1
+_BEHIND = 7.0
+"""An alignment that falls this far behind the straight one is given up."""
 _DRIFT = 3
 _HOPELESS = 12
 _NEVER = -math.inf
@@ -50,17 +56,23 @@ class Aligner:
         least one more line, since only the next shows that two sources were merged.
         """
         self._read(replies)
-        end = min(len(self._fits), len(self._sources), *(later for _, later in self._copies()))
-        return next((line for line in range(known, end) if not self._is_sure(line, end)), max(known, end))
+        end = min(len(self._fits), len(self._sources))
+        if self._twins:
+            end = min([end, *(later for _, later in self._copies())])
+        while known < end - 1 and self._is_sure(known, end):
+            known += 1
+        return known
 
     def _is_sure(self, line: int, end: int) -> bool:
         up = down = 0.0
         for before, own, after in self._fits[line + 1 : end]:
             up, down = up + own - before, down + own - after
-            if not -_SHIFTED < min(up, down) < _SURE:
+            if not -_SHIFTED < (up if up < down else down) < _SURE:
                 break
-        own = self._fits[line][1]
-        return min(up, down) >= _SURE and own >= max(*self._fits[line], self._evidence.score(line, line, sources=2))
+        if up < _SURE or down < _SURE:
+            return False
+        before, own, after = self._fits[line]
+        return before <= own >= after and own >= self._evidence.score(line, line, sources=2)
 
     def places(self, replies: Sequence[str], complete: bool = True) -> list[int | None]:
         count = len(self._sources)
@@ -70,7 +82,7 @@ class Aligner:
         copies = {line for pair in self._copies() for line in pair}
         placed: list[int | None] = list(range(count))
         even = complete and count == len(replies)
-        if not even or self._twins or self._may_be_shifted():
+        if not even or self._twins or any(map(self._is_shifted, self._suspect_stretches())):
             best, sure = self._search(complete)
             if not even or copies or best - sum(own for _, own, _ in self._fits) > _BETTER:
                 placed = sure
@@ -79,30 +91,52 @@ class Aligner:
     def _read(self, replies: Sequence[str]) -> None:
         if self._replies != list(replies[: len(self._replies)]):  # An echo has been taken out since.
             self._start()
-        evidence, sources = self._evidence, range(len(self._sources))
+        score, count = self._evidence.score, len(self._sources)
         for line in range(len(self._replies), len(replies)):
             self._replies.append(replies[line])
-            evidence.add(replies[line])
-            before, own, after = [
-                evidence.score(at, line) if at in sources else _NEVER for at in (line - 1, line, line + 1)
-            ]
+            self._evidence.add(replies[line])
+            before = score(line - 1, line) if 0 < line <= count else _NEVER
+            own = score(line, line) if line < count else _NEVER
+            after = score(line + 1, line) if line + 1 < count else _NEVER
             self._fits.append((before, own, after))
             first = self._first_with.setdefault(gist(replies[line]), line)
-            if first < line < len(sources) and self._sources[first] != self._sources[line]:
+            if first < line < count and self._sources[first] != self._sources[line]:
                 self._twins.append((first, line))
 
     def _copies(self) -> Iterator[tuple[int, int]]:
         sources = self._sources
         return ((a, b) for a, b in self._twins if is_copy(sources[a], sources[b], self._replies[b]))
 
-    def _may_be_shifted(self) -> bool:
-        """A quick look, which spares most good replies the search: does any stretch fit better one line up or down?"""
-        down = up = 0.0
-        for before, own, after in self._fits:
-            up, down = max(up, 0.0) + before - own, max(down, 0.0) + after - own
-            if up > _SHIFTED or down > _SHIFTED:
-                return True
-        return False
+    def _suspect_stretches(self) -> Iterator[range]:
+        """A quick look, which spares most lines the search: where do they fit better one line up or down, or poorly?"""
+        down = up = poor = 0.0
+        start, suspect = 0, False
+        for line, (before, own, after) in enumerate(self._fits):
+            up, down, poor = max(up + before - own, 0.0), max(down + after - own, 0.0), max(poor - own, 0.0)
+            suspect = suspect or up > _SHIFTED or down > _SHIFTED or poor > _POOR
+            if not (up or down or poor > _SURE) or line == len(self._fits) - 1:
+                if suspect:
+                    yield range(max(start - _MARGIN, 0), min(line + _MARGIN, len(self._fits)))
+                start, suspect = line + 1, False
+
+    def _is_shifted(self, lines: range) -> bool:
+        """Whether another alignment of these lines is better than the straight one."""
+        best = {(lines.start, lines.start): 0.0}
+        straight = list(accumulate((self._fits[line][1] for line in lines), initial=0.0))
+        for i in range(lines.start, lines.stop + 1):
+            for j in range(max(i - _DRIFT, lines.start), min(i + _DRIFT, lines.stop) + 1):
+                so_far = best.get((i, j), _NEVER)
+                if so_far > straight[min(i, j) - lines.start] - _BEHIND:
+                    for _, to, gain in self._steps((i, j), (lines.stop, lines.stop)):
+                        best[to] = max(best.get(to, _NEVER), so_far + gain)
+        return best[lines.stop, lines.stop] - straight[-1] > _BETTER
+
+    def _steps(self, cell: _Cell, last: _Cell) -> Iterator[tuple[_Cell, _Cell, float]]:
+        """Each way on from a cell: the lines that it takes, where it leads, and its score."""
+        for step in _STEPS:
+            to = cell[0] + step[0], cell[1] + step[1]
+            if to[0] <= last[0] and to[1] <= last[1]:
+                yield step, to, self._score(*cell, step)
 
     def _score(self, source: int, reply: int, step: _Cell) -> float:
         if step == (0, 1) and (reply - 1, reply) in self._twins:
@@ -117,16 +151,10 @@ class Aligner:
         gap = sources - replies if complete else 0
         low, high = min(gap, 0) - _DRIFT, max(gap, 0) + _DRIFT
         cells = [(i, j) for i in range(sources + 1) for j in range(max(i - high, 0), min(i - low, replies) + 1)]
-        score = cache(self._score)
-
-        def steps(i: int, j: int) -> Iterator[tuple[_Cell, _Cell, float]]:
-            for step in ((1, 1), *_SLIPS):
-                if i + step[0] <= sources and j + step[1] <= replies:
-                    yield step, (i + step[0], j + step[1]), score(i, j, step)
-
+        steps = {cell: list(self._steps(cell, (sources, replies))) for cell in cells}
         before = {(0, 0): 0.0}
         for cell in cells:
-            for _, to, gain in steps(*cell):
+            for _, to, gain in steps[cell]:
                 before[to] = max(before.get(to, _NEVER), before.get(cell, _NEVER) + gain)
         after: dict[_Cell, float] = {}
         options: list[dict[int | None, float]] = [{None: _NEVER} for _ in range(sources)]
@@ -136,7 +164,7 @@ class Aligner:
                 for unanswered in options[i:]:
                     unanswered[None] = max(unanswered[None], before[i, j])
                 continue
-            for step, to, gain in steps(i, j):
+            for step, to, gain in steps[i, j]:
                 rest = gain + after.get(to, _NEVER)
                 after[i, j] = max(after[i, j], rest)
                 partner = j if step == (1, 1) else None

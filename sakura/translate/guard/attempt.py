@@ -5,17 +5,17 @@ from contextlib import closing
 from dataclasses import replace
 
 from sakura.infers.session import Session
-from sakura.translate.cleaning import clean_stream
+from sakura.translate.cleaning import clean_stream, lines_of
 from sakura.translate.guard import checks
 from sakura.translate.guard.loops import Run
 from sakura.translate.guard.original import Original
-from sakura.translate.guard.repairs.additions import translated_lines
+from sakura.translate.guard.repairs.additions import may_be_addition, translated_lines
 from sakura.translate.guard.stopping import NOTED, ReplyWatch
 from sakura.translate.results import Doubt
 from sakura.types import Chunk, Sampling
 
 TICK = Chunk()
-_AT_A_TIME = 8
+_AT_A_TIME = 24
 _TICK_EVERY = 48
 """Both count characters."""
 
@@ -29,28 +29,25 @@ class Attempt:
         self.tokens = self.prompt_tokens = 0
         self.stopped: Doubt | None = checks.CUT
         """Why the reply is incomplete."""
+        self._finished: list[str] = []
+        self._read = 0
 
     def run(
         self, session: Session, prompt: str, sampling: Sampling, *, watched: bool = True, live: bool = False
     ) -> Generator[Chunk, None, None]:
         """Yields the text as it comes if `live`, and else a tick after each line, and now and then within one."""
         watch, stopped = self.watch, None
-        shown, unread = 0, ""
-        with closing(clean_stream(session, prompt, sampling, translation=True)) as chunks:
-            for text, tokens, finish, prompt_tokens, _, _ in chunks:
-                # Nobody waits for these tokens, so they are looked at a few at a time.
-                unread += text
-                self.tokens += tokens
-                due = live or not text or "\n" in text or finish
-                if not (due or len(unread) >= _AT_A_TIME or watch.suspect):
-                    continue
-                self.prompt_tokens = prompt_tokens or self.prompt_tokens
-                stopped, unread = watch.verdict(unread, finish), ""
+        shown = 0
+        with closing(clean_stream(session, prompt, sampling, True, at_a_time=0 if live else _AT_A_TIME)) as chunks:
+            for chunk in chunks:
+                self.tokens += chunk.tokens
+                self.prompt_tokens = chunk.prompt_tokens or self.prompt_tokens
+                stopped = watch.verdict(chunk.text, chunk.finish)
                 if not watched:
-                    stopped = checks.CUT if finish == "length" else None
+                    stopped = checks.CUT if chunk.finish == "length" else None
                 if stopped:
                     break
-                if due or len(watch.text) - shown >= _TICK_EVERY:
+                if live or "\n" in chunk.text or not (chunk.tokens and shown) or len(watch.text) - shown >= _TICK_EVERY:
                     yield Chunk(watch.text[shown : watch.safe]) if live else TICK
                     shown = watch.safe
         self.stopped = None if stopped is NOTED else stopped
@@ -62,7 +59,15 @@ class Attempt:
     @property
     def finished_lines(self) -> list[str]:
         """Without the one that was being written."""
-        return translated_lines(self.asked, self._text.rpartition("\n")[0])
+        text = self._text.rpartition("\n")[0]
+        new = lines_of(text[self._read :])
+        ordinary = self._finished and len(text) >= self._read and not any(map(may_be_addition, new))
+        if ordinary and len(self._finished) + len(new) <= self.watch.lines:
+            self._finished += new
+        else:
+            self._finished = translated_lines(self.asked, text)
+        self._read = len(text)
+        return self._finished
 
     @property
     def _text(self) -> str:
@@ -91,4 +96,6 @@ def vary(session: Session, sampling: Sampling, heat: int, *, looped: bool) -> Sa
         changes |= {"temperature": max(sampling.temperature, 0.3 * heat), "top_p": max(sampling.top_p, 0.8)}
     if heat and sampling.seed is not None:
         changes["seed"] = sampling.seed + heat
+    if not changes:
+        return sampling
     return replace(sampling, **{name: value for name, value in changes.items() if name in options})  # type: ignore[arg-type]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from sakura.i18n import Text, msg, recognized
 from sakura.translate.faces import cover_faces, face_spans
@@ -33,7 +33,8 @@ SHIFTED = Doubt(Fault.LINES, msg("The reply's lines seem to be out of step with 
 MISSHAPEN = Doubt(Fault.FORM, msg("The reply has lost marks of the source, has additions, or is in the wrong script."))
 
 
-class Translated(NamedTuple):
+@dataclass(slots=True)
+class Translated:
     text: str
     words: str
     """The text without its codes."""
@@ -43,7 +44,8 @@ Check = Callable[[Original, Translated], Iterator[Doubt]]
 
 
 def codes(original: Original, translated: Translated) -> Iterator[Doubt]:
-    if message := original.codes.fault(original.text, translated.text):
+    has_codes = len(original.parts) > 1 or len(translated.words) < len(translated.text)
+    if has_codes and (message := original.codes.fault(original.text, translated.text)):
         yield Doubt(Fault.CODE, message)
 
 

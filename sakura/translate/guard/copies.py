@@ -46,12 +46,19 @@ class Earlier:
 
     def __init__(self, history: Iterable[tuple[str, str]] = ()) -> None:
         self._sources: dict[str, str] = {}
+        self._last = self._last_gist = ""
         for source, translation in history:
             self.add(source, translation)
 
     def add(self, source: str, translation: str) -> None:
-        key = gist(translation)
+        key = self._gist(translation)
         self._sources[key] = self._sources.get(key) or source
+
+    def _gist(self, translation: str) -> str:
+        """A line is added right after it was checked."""
+        if translation != self._last:
+            self._last, self._last_gist = translation, gist(translation)
+        return self._last_gist
 
     def has_one_that_opens(self, text: str) -> bool:
         opening = gist(text)
@@ -59,7 +66,7 @@ class Earlier:
 
     def copied(self, source: str, translation: str, *, shown: bool = True) -> bool:
         """Whether `translation` is another line's. `shown` says that the model had the earlier ones before it."""
-        other = self._sources.get(gist(translation))
+        other = self._sources.get(self._gist(translation))
         if other is None:
             return False
         if other:

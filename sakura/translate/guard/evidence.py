@@ -4,11 +4,12 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from operator import itemgetter, ne
+from typing import TYPE_CHECKING
 
 from sakura.translate.guard.repairs.script import simplest
 from sakura.utils.japanese import HAN
@@ -30,37 +31,42 @@ _WORD = re.compile("[A-Za-zＡ-Ｚａ-ｚ]+|[0-9０-９]+")
 _IN_A_WORD = re.compile("[A-Za-z0-9Ａ-Ｚａ-ｚ０-９]")
 _SENTENCE_END = re.compile(r"[。!?！？](?![」』”。!?！？]|$)")
 _OPENERS, _CLOSERS = tuple('「『“"(（'), '」』”")）'
+_HANZI = itemgetter(1)
 _ENDINGS = {"？": "?", "?": "?", "！": "!", "!": "!", "…": "…", "。": ".", ".": "."}
 
 
-class Shape(NamedTuple):
-    """What a line shows without being understood."""
+_Marks = tuple[bool, bool, str, bool, int]
+"""Whether a line opens and closes a quote, how it ends, whether it asks, and how many sentences end inside it."""
 
-    size: int
-    opens: bool
-    closes: bool
-    ending: str
-    asks: bool
-    stops: int
 
-    @classmethod
-    def of(cls, line: str) -> "Shape":
-        bare = line.rstrip(_CLOSERS)
-        asks, stops = "？" in line or "?" in line, len(_SENTENCE_END.findall(line))
-        return cls(len(line), line.startswith(_OPENERS), bare != line, _ENDINGS.get(bare[-1:], ""), asks, stops)
+def _marks(line: str) -> _Marks:
+    bare = line.rstrip(_CLOSERS)
+    asks, stops = "？" in line or "?" in line, len(_SENTENCE_END.findall(line))
+    return line.startswith(_OPENERS), bare != line, _ENDINGS.get(bare[-1:], ""), asks, stops
 
-    def joined(self, other: "Shape") -> "Shape":
-        size, stops = self.size + other.size, self.stops + other.stops + bool(self.ending)
-        return Shape(size, self.opens, other.closes, other.ending, self.asks or other.asks, stops)
 
-    def misfit(self, reply: "Shape") -> float:
-        size, opens, closes, ending, asks, stops = reply
-        stretch = math.log((size + 4) / (_RATIO * self.size + 4))
-        misfit = min(_SPREAD * stretch * stretch, 6.0)
-        if self[1:] == reply[1:]:
-            return misfit
-        marks = (self.opens != opens) + (self.closes != closes) + (self.asks != asks) + 0.7 * (self.ending != ending)
-        return misfit + marks + 0.5 * min(abs(self.stops - stops), 2)
+@lru_cache(4096)
+def _mismatch(source: _Marks, reply: _Marks) -> float:
+    opens, closes, ending, asks, _ = map(ne, source, reply)
+    return float(opens + closes + asks + 0.7 * ending + 0.5 * min(abs(source[-1] - reply[-1]), 2))
+
+
+class _Side:
+    """What a line shows without being understood. A source line stands for the translation that is expected of it."""
+
+    __slots__ = ("anchors", "due", "log_size", "marks", "size")
+
+    def __init__(self, anchors: set[str], size: float, marks: _Marks, due: float = 0.0) -> None:
+        self.anchors, self.size, self.marks = anchors, size, marks
+        self.log_size = math.log(size + 4)
+        self.due = due
+        """How much of its anchors a translation usually has."""
+
+    def joined(self, other: "_Side") -> "_Side":
+        opens, _, ending, asks, stops = self.marks
+        _, closes, last_ending, also_asks, more_stops = other.marks
+        marks = opens, closes, last_ending, asks or also_asks, stops + more_stops + bool(ending)
+        return _Side(self.anchors | other.anchors, self.size + other.size, marks, self.due + other.due)
 
 
 @cache
@@ -85,7 +91,7 @@ def _words(line: str) -> list[str]:
 
 def expected_in(source: str) -> tuple[set[str], int]:
     """The hanzi, Latin words and numbers that a translation may well have, and how many things those stand for."""
-    kanji, words, cues = set(_HAN.findall(source)), _words(source), {hanzi for _, hanzi in _cues().iter_long(source)}
+    kanji, words, cues = set(_HAN.findall(source)), _words(source), set(map(_HANZI, _cues().iter_long(source)))
     return kanji.union(map(simplest, kanji), words, *cues), len(kanji) + len(words) + len(cues)
 
 
@@ -93,37 +99,38 @@ def found_in(reply: str) -> set[str]:
     return {*reply, *_words(reply)}
 
 
-class _Weights(dict[str, float]):
-    """What finding each anchor says. It says the less, the more lines expect it."""
-
-    def __init__(self, anchors: Iterable[str]) -> None:
-        self._holders = Counter(anchors)
-
-    def __missing__(self, anchor: str) -> float:
-        self[anchor] = (_FOUND_ANYWHERE if anchor in _FREQUENT else _FOUND) / math.sqrt(self._holders[anchor])
-        return self[anchor]
-
-
 class Evidence:
     """A score depends on the sources and on its own reply lines alone, so a reply can be judged as it arrives."""
 
     def __init__(self, sources: Sequence[str]) -> None:
-        expected = list(map(expected_in, sources))
-        self._expected = [(anchors, min(_EXPECTED * count, _MOST_EXPECTED)) for anchors, count in expected]
-        self._shapes = list(map(Shape.of, sources))
-        self._weights = _Weights(chain.from_iterable(anchors for anchors, _ in expected))
-        self._replies: list[tuple[set[str], Shape]] = []
+        self._sources: list[_Side] = []
+        self._replies: list[_Side] = []
+        for source in sources:
+            anchors, count = expected_in(source)
+            due = min(_EXPECTED * count, _MOST_EXPECTED)
+            self._sources.append(_Side(anchors, _RATIO * len(source), _marks(source), due))
+        # Finding an anchor says the less, the more lines expect it.
+        holders = Counter(chain.from_iterable([side.anchors for side in self._sources]))
+        weights = dict(zip(holders, map(_weight, holders.values()), strict=True))
+        for anchor in _FREQUENT & weights.keys():
+            weights[anchor] *= _FOUND_ANYWHERE / _FOUND
+        self._weight_of = weights.__getitem__
 
     def add(self, reply: str) -> None:
-        self._replies.append((found_in(reply), Shape.of(reply)))
+        self._replies.append(_Side(found_in(reply), len(reply), _marks(reply)))
 
     def score(self, source: int, reply: int, sources: int = 1, replies: int = 1) -> float:
         """For one or two source lines, against one or two reply lines."""
-        (expected, due), mine = self._expected[source], self._shapes[source]
-        found, theirs = self._replies[reply]
+        mine, theirs = self._sources[source], self._replies[reply]
         if sources == 2:
-            expected, due = expected | self._expected[source + 1][0], due + self._expected[source + 1][1]
-            mine = mine.joined(self._shapes[source + 1])
+            mine = mine.joined(self._sources[source + 1])
         if replies == 2:
-            found, theirs = found | self._replies[reply + 1][0], theirs.joined(self._replies[reply + 1][1])
-        return _BASE - due - mine.misfit(theirs) + sum(map(self._weights.__getitem__, expected & found))
+            theirs = theirs.joined(self._replies[reply + 1])
+        stretch = theirs.log_size - mine.log_size
+        misfit = _SPREAD * (stretch * stretch if -1.0 < stretch < 1.0 else 1.0) + _mismatch(mine.marks, theirs.marks)
+        return _BASE - mine.due - misfit + sum(map(self._weight_of, mine.anchors & theirs.anchors))
+
+
+@cache
+def _weight(holders: int) -> float:
+    return _FOUND / math.sqrt(holders)

@@ -1,11 +1,15 @@
 """Notice, as a reply arrives, that it repeats itself more than its source does."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 _LONGEST_UNIT = 120
 _GRAM = 3
+_REACH = _LONGEST_UNIT + _GRAM
+_STRIDE = 6
+"""Characters between looks while nothing repeats. The shortest loop shows at its 4th, and is stopped at its 10th."""
 _SHORT_LINE = 8
 _FOLD = (
     {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
@@ -36,16 +40,19 @@ class _Scanner:
         self._end = 0
 
     def advance(self, text: str, end: int) -> list[Run]:
-        """The units that have come twice or more by `end`. An end whose last characters are new may be skipped."""
+        """The units that have come twice or more by `end`. Any end may be skipped."""
         if end <= _GRAM:
             return []
-        gram, earliest = text[end - _GRAM : end], max(end - _GRAM - _LONGEST_UNIT, 0)
+        gram, earliest = text[end - _GRAM : end], max(end - _REACH, 0)
         at = text.rfind(gram, earliest, end - 1)
         known = self._starts if end == self._end + 1 else {}
         starts, runs = {}, []
         while at >= 0:
             period = end - _GRAM - at
-            start = starts[period] = known.get(period, at)
+            start = known.get(period, at)
+            while start and text[start - 1] == text[start - 1 + period]:
+                start -= 1
+            starts[period] = start
             if end - start >= 2 * period:
                 unit = text[start : start + period]
                 if (unit + unit).find(unit, 1) == period:  # Otherwise it is itself a repeat of a shorter unit.
@@ -70,33 +77,27 @@ class LoopWatch:
         self._source = source
         self._scanner = _Scanner()
         self._seam = 0
-        self._gram = "\0" * _GRAM
-        self._seen: set[str] = set()
+        self._step = _STRIDE
 
     def feed(self, piece: str) -> None:
         end = len(self.text)
         text = self.text = self.text + piece
-        if self.looping:
-            return
-        for character in piece:
-            end += 1
-            # This runs for every character of every reply, and most end at the first test.
-            gram = self._gram = self._gram[1:] + character
-            if gram in self._seen and (runs := self._scanner.advance(text, end)):
+        size = len(text)
+        while end < size and not self.looping:
+            end = end + self._step if end + self._step < size else size
+            # This runs all through every reply, and mostly ends at the first test.
+            seen = text[end - _GRAM : end] in text[end - _REACH if end > _REACH else 0 : end - 1]
+            if seen and (runs := self._scanner.advance(text, end)):
                 self._judge(runs, end)
-                if self.looping:
-                    return
+                self._step = 1
             else:
-                self._seen.add(gram)
-                self.safe, self.suspect = end, None
+                self.safe, self.suspect, self._step = end, None, 1 if self._seam else _STRIDE
 
     def rewind(self) -> None:
         """Forget what was held back, to watch a continuation. The same repeat gets little patience from here on."""
         kept = self.text[: self.safe]
         self.text, self.suspect, self.looping, self._seam = kept, None, False, len(kept)
-        self._scanner, self._gram = _Scanner(), kept[-_GRAM:].rjust(_GRAM, "\0")
-        for end in range(len(kept) + 1):
-            self._scanner.advance(kept, end)
+        self._scanner, self._step = _Scanner(), 1
 
     def licence(self, run: Run) -> int:
         """How many times the source repeats anything that this run's unit could be the translation of."""
@@ -130,10 +131,18 @@ def repeats_in(source: str) -> dict[int, int]:
     most: dict[int, int] = {}
     for text in (source + "\n", _NOT_LETTERS.sub("", letters)):
         scanner = _Scanner()
-        for end in range(len(text) + 1):
+        for end in _ends_seen_before(text):
             for run in scanner.advance(text, end):
                 most[run.period] = max(most.get(run.period, 0), run.times)
     return most
+
+
+def _ends_seen_before(text: str) -> Iterator[int]:
+    seen = set()
+    for start in range(len(text) - _GRAM + 1):
+        if (gram := text[start : start + _GRAM]) in seen:
+            yield start + _GRAM
+        seen.add(gram)
 
 
 def _limit(period: int, licence: int) -> int:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -56,6 +57,7 @@ _UNIT_PATTERNS = [
     for measure, units in _UNITS.items()
     for words, size in units.items()
 ]
+_ANY_UNIT = re.compile(f" ?个?半?多?个?(?:{'|'.join(words for units in _UNITS.values() for words in units)})")
 _IDIOMS = {
     "12[時时]": "中午|正午|午夜|半夜",
     "24時間": "全天|整天|昼夜",
@@ -114,7 +116,7 @@ def changed_number(source: str, translation: str) -> str | None:
 
 def _has_other_unit(number: _Number, other: _Number) -> bool:
     """As 3時間 and 3分钟 have. 一 is left out, since it is part of set phrases such as 一刻."""
-    if number.value <= 1:
+    if number.value <= 1 or not _ANY_UNIT.match(number.found.string, number.found.end()):
         return False
     mine, theirs = ({(measure, size) for measure, size, _ in _units(each)} for each in (number, other))
     return mine.isdisjoint(theirs) and not dict(mine).keys().isdisjoint(dict(theirs))
@@ -123,7 +125,7 @@ def _has_other_unit(number: _Number, other: _Number) -> bool:
 def _units(number: _Number) -> Iterator[tuple[str, Decimal, bool]]:
     """What the unit after it may measure, its size, and whether a half is added."""
     after = number.found.string[number.found.end() :][:8]
-    for pattern, measure, size in _UNIT_PATTERNS:
+    for pattern, measure, size in _UNIT_PATTERNS if _ANY_UNIT.match(after) else ():
         if unit := pattern.match(after):
             yield measure, size, any(unit.groups())
 
@@ -152,6 +154,7 @@ def _numbers(text: str) -> Iterator[_Number]:
             yield _Number(found, _value(found[0]))
 
 
+@lru_cache(1024)
 def _value(written: str) -> Decimal:
     """Of 1,500, 1.5万, 一千五百, 一千五, 二〇二四 or 三点五."""
     if written == "半":

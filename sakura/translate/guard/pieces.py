@@ -53,8 +53,9 @@ class Piece:
         self.source = widen(source, codes)
         self.original = Original(self.source, codes, glossary, off)
         self.terms = self.original.terms
-        self._quoted = self.source.startswith("「") and self.source.endswith("」")
-        self.speaker = "" if _QUOTES.search(self.source[1:-1] if self._quoted else self.source) else widen(speaker)
+        self._quoted = speaker != "" and self.source.startswith("「") and self.source.endswith("」")
+        spoken = speaker and not _QUOTES.search(self.source[1:-1] if self._quoted else self.source)
+        self.speaker = widen(speaker) if spoken else ""
 
         self.best: Candidate | None = None
         self.final = False

@@ -31,7 +31,7 @@ class Reading:
         self.culprit: int | None = None
         """The piece at which the reply went wrong."""
         self._earlier, self._numbered, self._guard = earlier, numbered, guard
-        self._breaks = 0
+        self._last_break = 0
 
     @cached_property
     def _aligner(self) -> Aligner:
@@ -39,9 +39,9 @@ class Reading:
 
     def take_sure_lines(self) -> None:
         """While the reply is being written, hand out those of its first lines that are surely in step."""
-        breaks = self.reply.watch.text.count("\n")
-        if breaks > self._breaks:
-            self._breaks, lines = breaks, self.reply.finished_lines
+        last_break = self.reply.watch.text.rfind("\n")
+        if last_break > self._last_break:
+            self._last_break, lines = last_break, self.reply.finished_lines
             for index in range(len(self.placed), self._aligner.in_step(lines, len(self.placed))):
                 self.placed.append(self._take_line(self.group[index], lines[index]))
 

@@ -27,7 +27,7 @@ class ReplyWatch(LoopWatch):
     def __init__(self, asked: Original) -> None:
         super().__init__(asked.text)
         self.room = room(asked.text)
-        self._asked, self._lines = asked, asked.text.count("\n") + 1
+        self._asked, self.lines = asked, asked.text.count("\n") + 1
 
     def verdict(self, piece: str, finish: Finish | None) -> Doubt | None:
         """Read more of the reply, and tell why it ends here, unless it goes on or has ended well."""
@@ -35,14 +35,14 @@ class ReplyWatch(LoopWatch):
         cut = finish == "length"
         if self.looping:
             return checks.LOOPED
-        too_many = "\n" in piece and not finish and self.text.count("\n") >= self._lines + _SPARE_LINES
+        too_many = "\n" in piece and not finish and self.text.count("\n") >= self.lines + _SPARE_LINES
         if not (cut or too_many or len(self.text) > self.room):
             return None
         if self.suspect and (cut or len(self.text) > self.room):
             return checks.LOOPED
         lines = translated_lines(self._asked, self.text)
         last = self.text.rstrip().rpartition("\n")[2]
-        if len(lines) == self._lines and "notes" not in self._asked.off and self._ends_in_note(last):
+        if len(lines) == self.lines and "notes" not in self._asked.off and self._ends_in_note(last):
             return NOTED
         size = sum(len(without_echo(self._asked, line)) + 1 for line in lines) - 1
         if size > self.room or (too_many and len(lines) > self._most_lines()):
@@ -51,7 +51,7 @@ class ReplyWatch(LoopWatch):
 
     def _most_lines(self) -> int:
         """A lone paragraph may come back broken at its sentences."""
-        return max(self._lines + _SPARE_LINES, len(sentences(self._asked.text)) if self._lines == 1 else 0)
+        return max(self.lines + _SPARE_LINES, len(sentences(self._asked.text)) if self.lines == 1 else 0)
 
     def _ends_in_note(self, line: str) -> bool:
         rest = without_notes(self._asked, line)

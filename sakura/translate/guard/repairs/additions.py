@@ -28,6 +28,7 @@ _PREAMBLE = regex.compile(
 )
 _ABOUT_CHINESE = re.compile("中国語|中文|用語集")
 _ABOUT_TRANSLATING = re.compile("[翻和中対]訳|訳[文すし：:]|中国語|中文|ranslat")
+_MAY_HAVE_ECHO = re.compile("[译譯>]|中文|术语表|Translation")
 _FENCE = re.compile(r"```\w*")
 _ENTRY = re.compile(r"(\S+?)->\S.*")
 _ARROW = re.compile(r"\s*(?:->|=>|[→：:]|——)?\s*")
@@ -44,6 +45,7 @@ _NOTE = regex.compile(
     rf"|(?:^|(?<=[。！？!?」』”…\s]))(?:[※*]{{0,2}}(?:译者?[注按]|注释?|註|备注)\d?(?:\*\*)?[：:]|※).*)"
 )
 _MAY_HAVE_NOTE = re.compile(r"[（(【\[※：:]")
+_MAY_OPEN_NOTE = frozenset("（(【[※*译注註备")
 _ASIDE = re.compile(r"[（(【\[]")
 _OPENS_ASIDE = re.compile(r"[（(【\[〔［＜〈《]")
 _OPENS_REMARK = re.compile("[*＊†]|なお|尚、|ただし|但し|ちなみに")
@@ -52,6 +54,8 @@ _OWN_NOTE = re.compile("[註※]|注(?![意文目入射視いぐぎ])|備考|補
 
 def without_echo(original: Original, line: str) -> str:
     source = original.text
+    if not (_MAY_HAVE_ECHO.search(line) or line.startswith(source)):
+        return line
     line = line.rpartition(CLOSE)[2].lstrip() if CLOSE in line and CLOSE not in source else line
     for pattern, excuse in ((_ECHO, _ABOUT_CHINESE), (_PREAMBLE, _ABOUT_TRANSLATING)):
         while (echo := pattern.match(line)) and not excuse.search(source):
@@ -67,11 +71,11 @@ def without_echo(original: Original, line: str) -> str:
 
 
 def without_notes(original: Original, line: str) -> str:
-    return _without_notes(original, line, original.text)
+    return _without_notes(original, line, original.text) if _MAY_HAVE_NOTE.search(line) else line
 
 
 def _without_notes(original: Original, line: str, source_line: str) -> str:
-    if not _MAY_HAVE_NOTE.search(line) or not _NOTE.search(line) or _OWN_NOTE.search(original.text):
+    if not _NOTE.search(line) or _OWN_NOTE.search(original.text):
         return line
     # A bracket that opens the source is a label's, and no aside.
     spare = max(len(_ASIDE.findall(line, 1)), 1) - len(_ASIDE.findall(original.text, 1))
@@ -90,6 +94,11 @@ def _is_translation(opening: regex.Match[str], source: str, bracketed: bool) -> 
         return _OPENS_REMARK.match(source) is not None
     is_whole_line = opening.end() == len(opening.string)
     return _OPENS_ASIDE.match(source) is not None and not (is_whole_line and label_of(source))
+
+
+def may_be_addition(line: str) -> bool:
+    """False for most lines: those that `translated_lines` keeps as they are, unless they come first or are too many."""
+    return line[0] in _MAY_OPEN_NOTE or line[0] == "`" or CLOSE in line
 
 
 def may_become_echo(opening: str) -> bool:
@@ -116,10 +125,11 @@ def translated_lines(original: Original, reply: str) -> list[str]:
             lines = [line for line in lines if without_echo(original, line)]
             own = [line for line in lines if not (line in sources and has_kana(line))]
             lines = own if len(own) >= len(sources) else lines
-    if "notes" not in original.off and _MAY_HAVE_NOTE.search(reply):
+    if "notes" not in original.off and not _MAY_OPEN_NOTE.isdisjoint([line[0] for line in lines]):
         kept: list[str] = []
         for line in lines:
-            if _without_notes(original, line, sources[len(kept)] if len(kept) < len(sources) else ""):
+            source = sources[len(kept)] if len(kept) < len(sources) else ""
+            if line[0] not in _MAY_OPEN_NOTE or _without_notes(original, line, source):
                 kept.append(line)
         return kept
     return lines

@@ -27,6 +27,8 @@ _LIST_MARK = re.compile(
 _LIST_MARK_IN_WORDS = re.compile("[(（]?第?[一二三四五六七八九十]{1,3}[)）、，.]")
 
 _MAY_BE_FRAMED = re.compile(rf"^[^ぁ-ヺ{HAN}]|[{_SYMBOLS}「」『』〝〟（）()【】〔〕［］《》〈〉＜＞≪≫⦅⦆｟｠：]|ノシ|ﾉｼ")
+_WORDS = re.compile(f"[ぁ-ゖァ-ネハ-ヺー{HAN}々A-Za-z，、。！？…]+")
+"""All that no repair puts back. ノ is left out, as it may be the arm of a face."""
 _DEEPEST = 8
 
 
@@ -42,7 +44,7 @@ class Layer(NamedTuple):
 
 
 def framed(original: Original, line: str) -> str:
-    if not _MAY_BE_FRAMED.search(original.text):
+    if not _MAY_BE_FRAMED.search(original.text) or _WORDS.split(original.text) == _WORDS.split(line):
         return line
     source, heads, tails = original.text, "", ""
     for _ in range(_DEEPEST):

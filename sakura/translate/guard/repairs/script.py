@@ -48,8 +48,16 @@ def _evidence(character: str) -> int:
     return {1: 2, 2: -1, 3: -6}[_rank(simplest(character))] if _HAN.match(character) else 0
 
 
+@cache
+def _suspects() -> re.Pattern[str]:
+    """The characters that `simplest` may change: all hanzi but those of GB 2312, which fill its rows from B0 on."""
+    cells = (bytes([row, cell]) for row in range(0xB0, 0xF8) for cell in range(0xA1, 0xFF))
+    simple = _TWOFOLD.sub("", "".join([cell.decode("gb2312", "ignore")[:1] for cell in cells]))
+    return re.compile(f"[^\0-\u33ff{simple}\ua000-\uf8ff\ufb00-\U0001ffff]")
+
+
 def is_simplified(text: str) -> bool:
-    return text.encode("gb2312", "replace").count(b"?") == text.count("?") and not _TWOFOLD.search(text)
+    return not _suspects().search(text)
 
 
 def simplified(original: Original, line: str) -> str:

@@ -16,14 +16,18 @@ _WORDS = (
 """Compounds such as Wi-Fi, then names such as MP3, then their parts."""
 _MOST_WORDS = 50
 _LONGEST = 100
-_FOUR_ALIKE = re.compile(f"([{HAN}])\\1\\1\\1")
+_NOT_HAN = re.compile(f"[^{HAN}]+")
+_FOUR_TIMES = re.compile(r"(.)(?:.{0,13}?\1){3}")
 _REPEAT = re.compile(rf"([{HAN}]{{1,12}}?)(?:[^\w\n]{{0,2}}\1){{3,}}")
 
 
 def joined(original: Original, line: str) -> str:
     """A code is also known again in full-width characters."""
     words = original.parts[1::2]
-    if " " in line or "　" in line:
+    spaced = " " in line or "　" in line
+    if not (words or spaced):
+        return line
+    if spaced:
         words += [word for pattern in _WORDS for word in pattern.findall(original.words)]
     for word in list(dict.fromkeys(words))[:_MOST_WORDS]:
         if line.count(word) < original.text.count(word) and len(word) <= _LONGEST:
@@ -44,9 +48,16 @@ def _wide(character: str) -> str:
     return chr(ord(character) + 0xFEE0) if "!" <= character <= "~" else ""
 
 
+def _may_repeat(line: str) -> bool:
+    """A quick test: whether a hanzi comes four times in close succession. Looking at every fourth finds any repeat."""
+    letters = _NOT_HAN.sub("", line)
+    frequent = {letter for letter in letters[::4] if letters.count(letter) > 3}
+    return any(_FOUR_TIMES.match(line, found.start()) for letter in frequent for found in re.finditer(letter, line))
+
+
 def trimmed(original: Original, line: str) -> str:
     """Where the source repeats a word and the model has lost count. A repeat that the source lacks is a loop."""
-    if not (_FOUR_ALIKE.search("".join(sorted(line))) and _REPEAT.search(line)):  # The first test is far quicker.
+    if not (_may_repeat(line) and _REPEAT.search(line)):
         return line
     runs = {period: times for period, times in repeats_in(original.words).items() if period * times > 2}
 
