@@ -96,6 +96,8 @@ class Document(ABC):
     """Regular expressions for this format's own control codes."""
     uncut: Collection[str] = ()
     """Segments of an earlier release that are now cut otherwise, unless a `translate` rule names them."""
+    passed_over: Collection[str] = ()
+    """Those of `uncut` that are no segment at all, since they seem to be something other than prose."""
     paired: Sequence[Segment] = ()
     """What is no segment because the file has its Chinese beside it, unless a `translate` rule names it."""
 

@@ -5,12 +5,12 @@ import re
 from sakura.formats.account import Reason
 from sakura.formats.games.codes import CODE
 
-_EXTENSIONS = (
+EXTENSIONS = (
     "png|jpe?g|gif|bmp|webp|tlg|psd|svg|ogg|m4a|mp3|wav|midi?|opus|flac|aac|webm|mp4|ogv|avi|wmv|mpe?g|mov|"
     "rpgmv[pom]|efkefc|[ot]tf|ttc|woff2?|js|json|txt|csv|xml|ini|html?|css|ks|tjs|rpy|rb|mps|dat|sav|prefab|asset"
 )
 _FILE = re.compile(
-    rf".*\S\.(?:{_EXTENSIONS})_?(?:[ ,][ -~]*)?"
+    rf".*\S\.(?:{EXTENSIONS})_?(?:[ ,][ -~]*)?"
     r"|(?:\w+:/)?(?:\.{0,2}/)?(?:(?=[!-~]*[a-z])[\w.-]{2,}|[A-Z]:|BG[MS]|[SM]E|CG)/(?:\S+/\S*|\S*_\S*)"
     r"|(?:img|audio|data|graphics?|pictures?|images?|sounds?|movies?|faces?|bg[ms]?|[sm]e|cg|voices?|https?:/)[/\\].+"
     r"|[$!]{1,2}[^ -@]\S*",  # RPG Maker marks the names of sprite sheets so.
@@ -19,7 +19,7 @@ _FILE = re.compile(
 _IDENTIFIER = re.compile(r"[^\W_][^\s_]*?[\w)）](?:_+[^\W_][^\s_]*+)+|\w_\w+")
 _QUOTED = re.compile(r"""(["'`])(?:\\.|(?!\1)[^\\\n])*+\1""")
 _COMMENT = re.compile(r"(?<!:)//.*|/\*.*?\*/|(?:^|(?<=\s))#\s.*", re.MULTILINE)
-_PUNCTUATION = re.compile("[。、！？「」『』…]")
+PUNCTUATION = re.compile("[。、！？「」『』…]")
 _SCRIPT = re.compile(
     r"""\$(?:game|data)[A-Z_]|\bthis\.\w|\b(?:var|let|const)\s+\S+\s*=|\bfunction\s*\w*\("""
     r"""|[A-Za-z_]\w*\.[A-Za-z_]\w*[(\[]|[A-Za-z_]\w*\((?:[^()\n]*[,:]\s*)?[":\[{]"""  # A call.
@@ -37,7 +37,8 @@ _COMMAND = re.compile(
     r"|[A-Za-z]{3,}(?: \S+)+(?: (?:-?[\d.]+|true|false|on|off))+"
     r"|[A-Za-z]{2,}_\S+(?: \S+)+"
     r"|[A-Za-z]{3,} (?:add|call|change|close|hide|move|open|play|remove|set|show|start|stop) .+"
-    r"|\S+(?: \S+)*(?: -?[0-9.]+){2,}",
+    r"|[A-Za-z]{3,}(?: [!-~]+)* https?://.+"
+    r"|\S+(?: \S+)*(?: -?[0-9.]+){2,}(?: (?i:on|off|true|false))?",
     re.ASCII,
 )
 
@@ -47,13 +48,13 @@ def not_prose(text: str) -> Reason | None:
     text = text.strip()
     if len(text) > 5000:
         return not_prose(text[:5000])
-    if not _PUNCTUATION.search(text) and all(_FILE.fullmatch(row.strip()) for row in text.splitlines()):
+    if not PUNCTUATION.search(text) and all(_FILE.fullmatch(row.strip()) for row in text.splitlines()):
         return Reason.FILE_NAME
     if text.startswith(("//", "/*")):
         return Reason.COMMENT
     # Outside its strings and comments, script has no Japanese punctuation.
     bare = _COMMENT.sub("", _QUOTED.sub('"', text))
-    if _PUNCTUATION.search(bare):
+    if PUNCTUATION.search(bare):
         return None
     if _SCRIPT.search(bare if re.match(r"[\[{]", bare) and '"' in bare[:3] else _without_codes(bare)):
         return Reason.CODE

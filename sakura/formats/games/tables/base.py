@@ -8,22 +8,27 @@ from sakura.formats.base import Source, clean, trim
 from sakura.formats.games.codes import TABLE_CODES
 from sakura.formats.games.prose import not_prose
 from sakura.formats.games.rpgmaker.messages import MessageReader
+from sakura.formats.games.tables.contexts import Context
+from sakura.formats.games.tables.guesses import Guesses
 from sakura.formats.games.template import Slot, Template
 from sakura.i18n import msg
 from sakura.utils.japanese import has_kana, translatable
 
+_NO_CONTEXT = Context()
 _PORTRAIT = re.compile(r"@\d+\r?\n")
 """WOLF's messages may open with a row that picks a picture."""
 
 
 class Table(MessageReader):
-    """Subclasses read their entries in `_read`."""
+    """Subclasses read their entries in `_read`, once they have made `_guesses` from all of them."""
 
     protect = TABLE_CODES
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self.uncut: set[str] = set()
+        self.passed_over: set[str] = set()
+        self._guesses = Guesses()
         self.existing: list[tuple[str, str]] = []
         """The entries that have a translation already, each with it."""
         self._read(source)
@@ -62,21 +67,29 @@ class Table(MessageReader):
         self._omit(Reason.TRANSLATED, place, f"{original} → {translation}")
         return False
 
-    def _entry(self, text: str, place: str, speaker: str = "", doubt: Reason | None = None) -> Template:
-        """`doubt` is the table's own reason to keep the entry, if it gives one."""
+    def _entry(self, text: str, place: str, speaker: str = "", context: Context = _NO_CONTEXT) -> Template:
         if not translatable(text):
             return [text]
         whole, first = clean(text).strip(), len(self.segments)
         if self._choices.translates(whole):
             return self._whole(text, place, speaker)
-        if doubt := Reason.RULE if self._choices.keeps(whole) else doubt:
-            template = self._kept(doubt, text, place)
-        else:
-            prose = partial(self._prose, place=place, speaker=speaker)
-            template = self._command(text, place) or self._with_conditions(text, place, prose)
+        if self._choices.keeps(whole):
+            return self._kept(Reason.RULE, text, place)
+        template = self._command(text, place) if context.hidden in (None, Reason.PLUGIN) else None
+        if template is None:
+            if reason := context.hidden or (None if context.shown else self._guess(whole)):
+                template = self._kept(reason, text, place)
+            else:
+                template = self._with_conditions(text, place, partial(self._prose, place=place, speaker=speaker))
         if [segment.text for segment in self.segments[first:]] != [whole]:
             self.uncut.add(whole)
+        if len(self.segments) == first and context.hidden is not Reason.NO_TRANSLATE:
+            self.passed_over.add(whole)
         return template
+
+    def _guess(self, text: str) -> Reason | None:
+        """Where its form leaves no doubt, as a file's name with an extension does, that gives the reason."""
+        return (guess := self._guesses.reason_to_keep(text)) and (not_prose(text) or guess)
 
     def _whole(self, text: str, place: str, speaker: str) -> Template:
         """One segment, with all its rows and codes."""

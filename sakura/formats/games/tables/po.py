@@ -7,6 +7,8 @@ from sakura.errors import FileError
 from sakura.formats.account import Reason
 from sakura.formats.base import Source
 from sakura.formats.games.tables.base import Table
+from sakura.formats.games.tables.contexts import Context, context_of, notes_on
+from sakura.formats.games.tables.guesses import Guesses
 from sakura.formats.games.template import Template, fill, has_slot
 from sakura.i18n import msg
 from sakura.utils.japanese import has_kana, translatable
@@ -22,7 +24,9 @@ class Po(Table):
         self._source_text = source.text
         self._forms: list[tuple[int, int, Template]] = []
         """The unit, its plural form, and what goes there."""
-        for number, unit in enumerate(self._parsed().units):
+        units = self._parsed().units
+        self._guesses = Guesses(text for unit in units for text in _strings(unit.source) + _strings(unit.target))
+        for number, unit in enumerate(units):
             place = f"entry {number + 1}"
             self._omit(Reason.COMMENT, place, unit.getnotes())
             self._omit(Reason.IDENTIFIER, place, " ".join([unit.getcontext(), *unit.getlocations()]))
@@ -30,12 +34,17 @@ class Po(Table):
             if unit.isheader() or unit.isobsolete():
                 self._omit(Reason.NOT_SHOWN, place, " ".join(originals + translations))
                 continue
+            context = context_of(unit.getlocations())
+            if context == Context():
+                context = notes_on(unit.getcontext(), *unit.getnotes().splitlines())
             for form, translation in enumerate(translations):
                 # Chinese has one form, which serves for any number.
                 original = originals[0 if form == 0 and len(translations) > 1 else -1]
                 if not translatable(original) and has_kana(translation):  # A catalogue of Japanese under ids.
                     original, translation = translation, ""
-                if self._is_pending(original, translation, place) and has_slot(entry := self._entry(original, place)):
+                if not self._is_pending(original, translation, place):
+                    continue
+                if has_slot(entry := self._entry(original, place, context=context)):
                     self._forms.append((number, form, entry))
 
     def _parsed(self) -> Any:

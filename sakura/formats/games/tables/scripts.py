@@ -11,6 +11,8 @@ from sakura.formats.base import Source
 from sakura.formats.games.document import ADD_AS_GAME, SpanDocument
 from sakura.formats.games.literals import quoted
 from sakura.formats.games.tables.base import Table
+from sakura.formats.games.tables.contexts import Context, notes_on
+from sakura.formats.games.tables.guesses import Guesses
 from sakura.i18n import Text, msg, sentences
 from sakura.utils.japanese import has_kana, translatable
 
@@ -40,6 +42,7 @@ class MTool(_Json):
         if not isinstance(data, dict) or any(isinstance(value, dict | list) for value in data.values()):
             raise self._unknown_layout(msg("{name} is JSON, but not a flat table of text.", name=self.name))
         keyed_by_source = any(map(translatable, data))
+        self._guesses = Guesses(data if keyed_by_source else map(str, data.values()))
         for number, value in enumerate(jsontext.values(text), 1):
             key, place, present = str(value.path[0]), f"entry {number}", value.text or ""
             if value.text is None and text[value.start : value.end] != "null":
@@ -47,8 +50,8 @@ class MTool(_Json):
             elif self._is_pending(key, present, place):
                 self._replace(value.start, value.end, self._entry(key, place), quoted)
             elif not translatable(key):  # The key is a mere id, or a text in another language.
-                doubt = None if has_kana(present) or not keyed_by_source else Reason.TRANSLATED
-                self._replace(value.start, value.end, self._entry(present, place, doubt=doubt), quoted)
+                context = notes_on(key) if has_kana(present) or not keyed_by_source else Context(Reason.TRANSLATED)
+                self._replace(value.start, value.end, self._entry(present, place, context=context), quoted)
 
 
 class _List(_Json):
@@ -83,8 +86,10 @@ class Messages(_List):
                 elif field == "name":
                     self._replace(value.start, value.end, self._name(value.text or "", place), quoted)
                 else:
-                    doubt = None if field == "message" else Reason.OTHER_FIELD
-                    self._replace(value.start, value.end, self._entry(value.text or "", place, speaker, doubt), quoted)
+                    context = Context(shown=True) if field == "message" else Context(Reason.OTHER_FIELD)
+                    self._replace(
+                        value.start, value.end, self._entry(value.text or "", place, speaker, context), quoted
+                    )
 
 
 class ParaTranz(_List):
@@ -98,7 +103,11 @@ class ParaTranz(_List):
         return bool(_ORIGINAL.search(opening)) and '"key"' in opening and '"message"' not in opening
 
     def _read(self, source: Source) -> None:
-        for number, fields in self._entries("original"):
+        entries = list(self._entries("original"))
+        self._guesses = Guesses(
+            value.text or "" for _, fields in entries for name, value in fields if name == "original"
+        )
+        for number, fields in entries:
             entry = dict(fields)
             place = f"key {entry['key'].text}" if "key" in entry and entry["key"].text else number
             original, target, stage = map(entry.get, ("original", "translation", "stage"))
@@ -108,8 +117,10 @@ class ParaTranz(_List):
             if not original or not self._is_pending(original.text or "", (target and target.text) or "", place):
                 continue
             settled = stage and not _UNTRANSLATED.fullmatch(self._source_text[stage.start : stage.end])
-            doubt = Reason.NO_TRANSLATE if settled and not self._choices.from_keys else None
-            template = self._entry(original.text or "", place, doubt=doubt)
+            context = notes_on(*(value.text or "" for name, value in fields if name in ("key", "context")))
+            if settled and not self._choices.from_keys:
+                context = Context(Reason.NO_TRANSLATE)
+            template = self._entry(original.text or "", place, context=context)
             if target:
                 self._replace(target.start, target.end, template, quoted)
             else:

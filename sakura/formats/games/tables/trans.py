@@ -1,6 +1,5 @@
 """Translator++'s project file, `.trans`."""
 
-import re
 from typing import Any
 
 from sakura.errors import FileError
@@ -10,16 +9,9 @@ from sakura.formats.games import literals
 from sakura.formats.games.document import SpanDocument
 from sakura.formats.games.literals import Literal, fields, items, quoted, text_of
 from sakura.formats.games.tables.base import Table
+from sakura.formats.games.tables.contexts import Context, context_of, is_looked_up
+from sakura.formats.games.tables.guesses import Guesses
 from sakura.i18n import msg
-
-# A row's context holds the address of each use of its text in the game.
-_HIDDEN = {  # untranslated: Translator++'s own words
-    Reason.FILE_NAME: r"filename|(?:face|character|battler|parallax|back\d|title\d)_?name$|/(?:bg[ms]|[sm]e)/name$",
-    Reason.NOT_SHOWN: r"(?:events|Tilesets|MapInfos|Animations|Troops)/\d+/name$|/(?:switches|variables)/\d+$",
-    Reason.COMMENT: r"/(?:Comment|DebugMessage)\b",
-    Reason.IDENTIFIER: r"/(?:Jump to )?Label\b|/Database/stringArgs/[1-9]\d*$|/CommonEvent(?:ByName)?/stringArgs/0$",
-    Reason.PLUGIN: r"^(?!.*(?:text|message)).*MZ Plugin Command",
-}
 
 
 class Trans(Table, SpanDocument):
@@ -49,22 +41,21 @@ class Trans(Table, SpanDocument):
             if self._source_of(row)
         ]
         # WOLF's events find a row of the database by its name, so the two have to stay alike.
-        looked_up = {self._source_of(row) for _, number, row, file in rows if _looked_up(_at(file, "context", number))}
+        looked_up = {self._source_of(row) for _, number, row, file in rows if is_looked_up(_uses(file, number))}
+        self._guesses = Guesses(self._source_of(row) for _, _, row, _ in rows)
         for name, number, row, file in rows:
-            tags, uses, parameters = (_at(file, key, number) for key in ("tags", "context", "parameters"))
-            doubt = Reason.CODE if name.lower().endswith((".js", ".rb")) else _hidden(uses)
+            tags, parameters = (_at(file, key, number) for key in ("tags", "parameters"))
+            context = Context(Reason.CODE) if name.lower().endswith((".js", ".rb")) else context_of(_uses(file, number))
             if self._source_of(row) in looked_up:
-                doubt = Reason.IDENTIFIER
+                context = Context(Reason.IDENTIFIER)
             speaker = self._speaker(text_of(fields(parameters[0]).get("rowInfoText"))) if parameters else ""
-            self._read_row(row, name, number + 1, speaker, set(map(text_of, tags)), doubt)
+            self._read_row(row, name, number + 1, speaker, set(map(text_of, tags)), context)
 
     def _source_of(self, row: object) -> str:
         cells = items(row)
         return text_of(cells[self._original]) if len(cells) > self._original else ""
 
-    def _read_row(
-        self, row: list[Any], file: str, number: int, speaker: str, tags: set[str], doubt: Reason | None
-    ) -> None:
+    def _read_row(self, row: list[Any], file: str, number: int, speaker: str, tags: set[str], context: Context) -> None:
         place = f"{file}, row {number}"
         original = self._source_of(row)
         # The rightmost filled column is the one that Translator++ exports.
@@ -75,7 +66,9 @@ class Trans(Table, SpanDocument):
         if "aqua" in tags:
             template = self._passage(original, place, speaker)
         else:
-            template = self._entry(original, place, speaker, Reason.NO_TRANSLATE if tags & {"red", "blue"} else doubt)
+            template = self._entry(
+                original, place, speaker, Context(Reason.NO_TRANSLATE) if tags & {"red", "blue"} else context
+            )
         cell = row[min(column, len(row) - 1)]
         if not isinstance(cell, Literal):
             raise FileError(
@@ -98,16 +91,6 @@ def _at(file: dict[str, Any], key: str, number: int) -> list[Any]:
     return items(parallel[number]) if number < len(parallel) else []
 
 
-def _looked_up(uses: list[Any]) -> bool:
-    return any(re.search(_HIDDEN[Reason.IDENTIFIER], text_of(use), re.IGNORECASE) for use in uses)
-
-
-def _hidden(uses: list[Any]) -> Reason | None:
-    """A row serves all its uses. One use as a file's name outweighs the others, and a comment does not."""
-    reasons = [
-        next((reason for reason, pattern in _HIDDEN.items() if re.search(pattern, text_of(use), re.IGNORECASE)), None)
-        for use in uses
-    ]
-    if Reason.FILE_NAME in reasons:
-        return Reason.FILE_NAME
-    return reasons[0] if reasons and all(reasons) else None
+def _uses(file: dict[str, Any], number: int) -> list[str]:
+    """The address of each use of a row's text in the game."""
+    return list(map(text_of, _at(file, "context", number)))

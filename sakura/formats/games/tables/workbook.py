@@ -4,13 +4,15 @@ import io
 import re
 from collections import deque
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sakura.errors import FileError
 from sakura.formats.account import Reason
 from sakura.formats.base import Source
 from sakura.formats.games.leftovers import leftovers
 from sakura.formats.games.tables.base import Table
+from sakura.formats.games.tables.contexts import Context, notes_on
+from sakura.formats.games.tables.guesses import Guesses
 from sakura.formats.games.template import Template, fill, has_slot
 from sakura.formats.limits import MAX_TEXT_BYTES
 from sakura.formats.workbooks import opened_workbook
@@ -31,6 +33,16 @@ _LONGEST_CELL = 32_767
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
+class _Row(NamedTuple):
+    sheet: str
+    number: int
+    column: int
+    """Where its translation goes, counted from 1."""
+    original: str
+    translation: str
+    context: Context
+
+
 class Workbook(Table):
     format = "workbook"
     suffixes = (".xlsx",)
@@ -38,6 +50,7 @@ class Workbook(Table):
     def _read(self, source: Source) -> None:
         self._data = source.data
         self._cells: list[tuple[str, int, int, Template]] = []
+        self._rows: list[_Row] = []
         tables = []
         texts: list[tuple[str, str]] = []
         with opened_workbook(self._data, self.name, MAX_TEXT_BYTES, read_only=True) as book:
@@ -45,6 +58,13 @@ class Workbook(Table):
                 rows = _rows(sheet, texts)
                 tables.append(self._read_sheet(sheet, rows))
                 deque(rows, 0)  # The rest of a sheet that is no table.
+        self._guesses = Guesses(row.original for row in self._rows)
+        for title, number, column, original, translation, context in self._rows:
+            place = f"{title}, row {number}"
+            if self._is_pending(original, translation, place):
+                template = self._entry(original, place, context=context)
+                if has_slot(template):
+                    self._cells.append((title, number, column, template))
         self.omissions += list(leftovers(self, texts))
         if not any(tables):
             raise FileError(
@@ -76,14 +96,11 @@ class Workbook(Table):
         for number, cells in rows:
             if not (text := _text(cells[original])):
                 continue
-            place = f"{sheet.title}, row {number}"
             # Translator++ exports the rightmost translation. WOLF's further columns are further languages.
             filled = [] if wolf else [column for column in targets if _text(cells[column])]
             target = filled[-1] if filled else targets[0]
-            if self._is_pending(text, _text(cells[target]), place):
-                template = self._entry(text, place, doubt=_wolf_doubt(cells, original, wolf) if wolf else None)
-                if has_slot(template):
-                    self._cells.append((sheet.title, number, target + 1, template))
+            context = _wolf_context(cells, original, wolf) if wolf else Context()
+            self._rows.append(_Row(sheet.title, number, target + 1, text, _text(cells[target]), context))
         return True
 
     def _render(self, translations: list[str | None], bilingual: bool, traditional: bool) -> dict[str, bytes]:
@@ -124,9 +141,10 @@ def _wolf_columns(header: list[str]) -> dict[str, int]:
     return found if len(found) == len(_WOLF_HEADERS) else {}
 
 
-def _wolf_doubt(cells: Any, original: int, columns: dict[str, int]) -> Reason | None:
-    if re.search("font|フォント", _text(cells[columns["info"]]), re.IGNORECASE):
-        return Reason.FILE_NAME
+def _wolf_context(cells: Any, original: int, columns: dict[str, int]) -> Context:
+    flag, kind, info = (_text(cells[columns[name]]) for name in ("flag", "type", "info"))
+    if re.search("font|フォント", info, re.IGNORECASE):
+        return Context(Reason.FILE_NAME)
     colour = cells[original].fill.fgColor
     coloured = cells[original].fill.fill_type and colour.value not in (_WHITE, "FFFFFFFF", "00FFFFFF")
-    return Reason.NO_TRANSLATE if coloured or "Half-Width" in _text(cells[columns["flag"]]) else None
+    return Context(Reason.NO_TRANSLATE) if coloured or "Half-Width" in flag else notes_on(kind, info)

@@ -8,6 +8,7 @@ from sakura.formats.account import Reason
 from sakura.formats.base import Source, lines
 from sakura.formats.games.document import SpanDocument
 from sakura.formats.games.tables.base import Table
+from sakura.formats.games.tables.guesses import Guesses
 
 _SIDE = r"(?:[^\\=/]++|\\.?|/(?!/))"
 _ENTRY = re.compile(rf"(?P<key>{_SIDE}++)=(?P<value>{_SIDE}*+)(?://.*)?")
@@ -35,6 +36,8 @@ class XUnity(Table, SpanDocument):
         return len(entries) >= 0.8 * len(sample) and (len(entries) > 2 or any(map(_is_empty, entries)))
 
     def _read(self, source: Source) -> None:
+        entries = (_ENTRY.fullmatch(line.text) for line in lines(source.text) if not _NOT_TEXT.match(line.text))
+        self._guesses = Guesses(_unescape(entry["key"]) for entry in entries if entry)
         for line in lines(source.text):
             if _NOT_TEXT.match(line.text) or not (entry := _ENTRY.fullmatch(line.text)):
                 self._omit(Reason.PATTERN if re.match("s?r:", line.text) else Reason.COMMENT, line.place, line.text)
