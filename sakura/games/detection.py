@@ -7,8 +7,8 @@ from typing import NamedTuple
 from sakura.errors import FileError
 from sakura.games.engine import WRAPPER, Engine
 from sakura.games.kirikiri import KiriKiri
-from sakura.games.renpy import Renpy
-from sakura.games.rpgmaker import RpgMaker
+from sakura.games.renpy.engine import Renpy
+from sakura.games.rpgmaker.engine import RpgMaker
 from sakura.games.tyrano import Tyrano
 from sakura.i18n import msg, sentences
 

@@ -69,17 +69,22 @@ class Engine(ABC):
     name: ClassVar[str]
     text_files: ClassVar[str]
     support_files: ClassVar[str] = "(?!)"
-    """Patterns for the names of the files with text, and of those that setting a font needs."""
+    consulted_files: ClassVar[str] = "(?!)"
+    """Patterns for the names of the files with text, of those that setting a font needs, and of those only read."""
     shared_kind: ClassVar[Kind | None] = "name"
     """The kind of segment whose source can have only one translation in the whole game. None is every kind."""
     codes: ClassVar[tuple[str, ...]] = ()
     """Patterns for the control codes in such segments."""
 
     def reads(self, name: str) -> bool:
-        return bool(re.fullmatch(f"{self.text_files}|{self.support_files}", name, re.IGNORECASE))
+        return bool(re.fullmatch(f"{self.text_files}|{self.support_files}|{self.consulted_files}", name, re.IGNORECASE))
 
     def matching(self, pattern: str, names: Iterable[str]) -> list[str]:
         return sorted(name for name in names if re.fullmatch(pattern, name, re.IGNORECASE))
+
+    def unpacked(self, files: GameFiles) -> GameFiles:
+        """With any files of text that another of them stands for."""
+        return files
 
     @abstractmethod
     def survey(self, files: GameFiles) -> Survey:

@@ -51,7 +51,7 @@ def is_other_workbook(path: Path) -> bool:
 def read_game(folder: Path, engine: Engine, encoding: str | None = None) -> GameFiles:
     names = names_in(folder)
     wanted = [name for name in names if engine.reads(name) and "/._" not in f"/{name}"]
-    return GameFiles(names, _OnDisk(folder, wanted), encoding)
+    return engine.unpacked(GameFiles(names, _OnDisk(folder, wanted), encoding))
 
 
 class _OnDisk(Mapping[str, bytes]):

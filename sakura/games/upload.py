@@ -50,4 +50,5 @@ def unzipped(data: bytes, name: str, encoding: str | None) -> tuple[Engine, Game
     archive = Archive(data, name)
     engine, folder, files, marks = needs(archive.members, name)
     contents = {file.removeprefix(folder): archive.read(file) for file in files}
-    return engine, GameFiles([*contents, *(mark.removeprefix(folder) for mark in marks)], contents, encoding)
+    names = [*contents, *(mark.removeprefix(folder) for mark in marks)]
+    return engine, engine.unpacked(GameFiles(names, contents, encoding))

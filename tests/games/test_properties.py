@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sakura.errors import FileError
-from sakura.games.renpy import ADDED_FILE
+from sakura.games.renpy.engine import ADDED_FILE
 from tests.formats.test_properties import damage, splices
 from tests.fuzz.texts import fuzz
 from tests.games.samples import KIRIKIRI, RENPY, TYRANO, Game, rpg_maker

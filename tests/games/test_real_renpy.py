@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from sakura.games.renpy.listing import LISTER, lister
 from sakura.utils.japanese import has_kana
-from tests.games import debian_renpy
-from tests.games.samples import RENPY, read_folder, write_folder
+from tests.games import debian_renpy, samples
+from tests.games.samples import read_folder, write_folder
 from tests.jobs.helpers import chinese
 from tests.support.programs import missing, program
 
@@ -17,6 +18,15 @@ pytestmark = pytest.mark.program
 
 FONT = Path("/usr/share/fonts/truetype/wqy/wqy-microhei.ttc")
 ENGINE = ["/usr/bin/python3", debian_renpy.__file__]
+
+COLOURS = """
+label colours:
+    $ colour = __("赤")
+    $ verdict = [colour, colour == "赤", __("青")]
+    "色は[colour]だ。"
+    return
+"""
+RENPY = {"game/script.rpy": samples.RENPY["game/script.rpy"] + COLOURS}
 
 PLAYER = """
 init 1000 python:
@@ -29,7 +39,7 @@ init 1000 python:
         return text
 
     def finish():
-        state = {"drawn": drawn, "variables": [answer, coins, mood], "fonts": list(renpy.text.font.face_cache)}
+        state = {"drawn": drawn, "variables": [answer, coins, mood, verdict], "fonts": list(renpy.text.font.face_cache)}
         with open(config.basedir + "/played.json", "w") as file:
             json.dump(state, file)
         renpy.quit()
@@ -51,6 +61,7 @@ screen choice(items):
 
 label main_menu:
     call start
+    call colours
     $ finish()
 """
 
@@ -105,8 +116,12 @@ def check_playing(copy):
         "残りは1枚だ。",
         "またね。",
     )
+    assert any(chinese("赤") in text for text in played["drawn"])
     assert set(map(chinese, lines)) <= set(played["drawn"])
-    assert (played["variables"], played["fonts"]) == (["はい", 1, "眠い"], ["sakura-chinese.ttf"])
+    assert (played["variables"], played["fonts"]) == (
+        ["はい", 1, "眠い", ["赤", True, chinese("青")]],
+        ["sakura-chinese.ttf"],
+    )
 
 
 def test_a_game_plays_in_chinese_to_its_end(sakura):
@@ -123,13 +138,29 @@ def test_with_a_translators_folder(sakura):
     check_playing(Path("copy"))
 
 
-def test_an_archived_game_is_listed_by_its_own_engine(sakura):
+def archived_game():
     packing = write_folder(Path("packing"), RENPY | {"game/pack.rpy": PACKER})
     run(packing, "pack")
     launcher = f'exec {" ".join(map(repr, ENGINE))} "$@"\n'
-    game = write_folder(
+    return write_folder(
         Path("town"), {"game/archive.rpa": (packing / "game/archive.rpa").read_bytes(), "Town.sh": launcher}
     )
+
+
+@pytest.mark.full
+def test_an_archived_game_lists_itself_when_its_player_starts_it(sakura):
+    game = write_folder(
+        archived_game(), {f"game/{LISTER}": lister(), "game/player.rpy": "label main_menu:\n    $ renpy.quit()\n"}
+    )
+    run(game, "run", program("xvfb-run"), "-a")
+    assert not list(game.glob("game/zz_*"))
+    (game / "game/player.rpy").unlink()
+    sakura("translate", game, "-o", "copy", "--font", FONT)
+    check_playing(Path("copy"))
+
+
+def test_an_archived_game_is_listed_by_its_own_engine(sakura):
+    game = archived_game()
     original = read_folder(game)
     sakura("translate", game, "-o", "copy", "--font", FONT, "--run_game")
     assert read_folder(game) == original

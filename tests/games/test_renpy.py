@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from sakura.games.renpy import ADDED_FILE, Archived
+from sakura.games.renpy.engine import ADDED_FILE, Archived
 from tests.formats.builders import rendered
 from tests.games.samples import RENPY, Game
 
@@ -89,3 +89,23 @@ def test_archived_scripts_are_not_opened(files):
     with pytest.raises(Archived, match="--run_game"):
         Game(files)
     assert Game(RENPY | {"game/images.rpa": "", "game/script.rpyc": ""}).texts
+
+
+@pytest.mark.parametrize(
+    ("other_use", "compared"),
+    [
+        ('label a:\n    if colour == "赤":\n        pass', True),
+        ('label a:\n    $ other = _("赤")', True),
+        ('default prices = {"赤": 3}', True),
+        ('define RED = __("赤")', True),
+        ('label a:\n    if colour == __("赤"):\n        pass', False),
+        ('label a:\n    menu:\n        "赤":\n            "赤"', False),
+        ('screen a():\n    textbutton _("赤") action Return()', False),
+    ],
+)
+def test_a_string_that_is_translated_at_once_is_spared_that_if_code_has_it_plain(other_use, compared):
+    game = Game({"game/a.rpy": other_use, "game/script.rpy": 'label start:\n    $ colour = __("赤")\n'})
+    patch = game.result({"赤": "红"}.get).patch
+    assert table(patch.files) == {"赤": "红"}
+    assert ('if text in ("赤",)' in patch.files[ADDED_FILE].decode()) == compared
+    assert [notice.code for notice in game.survey.notices] == ["compared_texts"] * compared

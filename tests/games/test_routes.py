@@ -81,3 +81,13 @@ def test_one_file_of_a_game_downloads_as_itself(api):
 def test_a_refused_game_leaves_no_project(api, files, reason):
     assert add(api, files, 422)["error"]["reason"] == reason
     assert len(api("GET", "projects")["data"]) == 1
+
+
+def test_an_archived_renpy_game_is_read_from_the_listing_that_its_engine_wrote(api):
+    assert b"sakura-listing.json" in api.client.get("/v1/games/renpy-lister").data
+    listing = {"game/script.rpyc": ["label start:", '"朝だ。"'], "renpy/common/00a.rpy": ['"夜だ。"']}
+    files = {"game/a.rpa": "", "game/sakura-listing.json": json.dumps(listing)}
+    assert api("POST", "games/files", json={"names": list(files)})["files"] == ["game/sakura-listing.json"]
+    (script,) = patch(api, add(api, files)).values()
+    assert chinese("朝だ。") in script.decode() and "夜" not in script.decode()
+    assert "is damaged" in add(api, files | {"game/sakura-listing.json": "[1]"}, 422)["error"]["message"]

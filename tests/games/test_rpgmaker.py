@@ -244,3 +244,26 @@ def test_an_answer_that_the_player_types_stays_though_an_item_has_that_name():
 def test_a_condition_inside_a_choice_still_holds():
     files = Game(rpg_maker([command(102, ["鍵をif(s[1])使う"], 1)])).patched({"鍵を使う": "用钥匙"})
     assert listed(files)[0]["parameters"][0] == ["用钥匙if(s[1])"]
+
+
+@pytest.mark.parametrize(
+    ("script", "parameters", "status", "stays"),
+    [
+        ("if (item.name === '薬草') heal();", {}, True, True),
+        ("var HERB = '薬草';\nitems.find(item => HERB == item.name);", {}, True, True),
+        ("var prices = {'薬草': 3};\nreturn prices[item.name];", {}, True, True),
+        ("switch (item.name) {\n  case '薬草': heal();\n}", {}, True, True),
+        ("if (item.name.includes('草')) heal();", {}, True, True),
+        ("if (wanted.includes(item.name)) heal();", {"wanted": '["鍵","薬草"]'}, True, True),
+        ("if (item.name === '薬草') heal();", {}, False, False),
+        ("/* item.name === '薬草' */ this.drawText('薬草');", {}, True, False),
+        ("$plugins.find(p => p.name === 'Herbs'); this.drawText('薬草');", {"label": "薬草"}, True, False),
+    ],
+)
+def test_a_name_that_a_plugins_code_may_look_up_stays_and_is_reported(script, parameters, status, stays):
+    plugin = {"name": "Herbs", "status": status, "parameters": parameters}
+    files = rpg_maker(plugins=[plugin], base="www/") | {"www/js/plugins/herbs.js": script}
+    game = Game(files)
+    assert ("薬草" not in game.texts) == stays
+    assert [notice.values for notice in game.survey.notices] == [{"names": "Herbs: 薬草"}] * stays
+    assert "薬草" in Game(files, Rules.parse("translate 薬草").reading).texts

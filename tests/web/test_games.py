@@ -61,7 +61,7 @@ def test_a_folder_goes_in_and_a_patch_comes_back(site, visit, tmp_path):
     finished(site)
 
     page.get_by_role("button", name="Download patch").click()
-    expect(page.get_by_text("There is no Chinese font")).to_be_visible()
+    expect(page.get_by_text("No Chinese font was set")).to_be_visible()
     choose(page, "Choose a font file", {"name": "a.ttf", "mimeType": "font/ttf", "buffer": font()})
     expect(page.get_by_text("Font: Test Hei")).to_be_visible()
     files = patch(page)
@@ -73,7 +73,7 @@ def test_a_zip_from_japanese_windows_is_read_and_a_packed_game_is_explained(site
     page = visit(site, "library")
     page.get_by_role("button", name="Add a game").click()
     choose(page, "Choose a zip", zipped("a.zip", {"町/data.xp3": "XP3"}))
-    expect(page.get_by_text("This KiriKiri game is packed in .xp3 archives")).to_be_visible()
+    expect(page.get_by_text("Unpack its .xp3 archives")).to_be_visible()
     files = {f"町/{name}".replace("first", "最初"): data for name, data in TYRANO.items()}
     choose(page, "Choose a zip", zipped("猫の町.zip", files, "cp932"))
     page.get_by_role("dialog").get_by_role("button", name="Translate").click()
@@ -81,3 +81,63 @@ def test_a_zip_from_japanese_windows_is_read_and_a_packed_game_is_explained(site
     finished(site)
     page.get_by_role("button", name="Download patch").click()
     assert chinese("もう一度") in patch(page)["data/scenario/最初.ks"].decode()
+
+
+def drop(page, folder, target):
+    """As from a file manager: the browser is given the path, and reads the folder itself."""
+    box = target.bounding_box()
+    drag = {
+        "x": box["x"] + 5,
+        "y": box["y"] + 5,
+        "data": {"items": [], "files": [str(folder)], "dragOperationsMask": 1},
+    }
+    session = page.context.new_cdp_session(page)
+    for kind in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": kind, **drag})
+
+
+def test_a_folder_is_dropped_on_the_library_or_anywhere_on_the_dialog(site, visit, tmp_path):
+    pictures = {f"img/{number}.png": "" for number in range(150)}  # The browser lists 100 at a time.
+    page = visit(site, "library")
+    drop(page, write_folder(tmp_path / "勇者", rpg_maker() | pictures), page.get_by_role("button", name="Add a game"))
+    expect(page.get_by_text("勇者: 9 of its 160 files will be sent.")).to_be_visible()
+    drop(page, write_folder(tmp_path / "猫の町", TYRANO), page.get_by_role("dialog").get_by_role("heading"))
+    expect(page.get_by_text("猫の町: ")).to_be_visible()
+    page.get_by_role("dialog").get_by_role("button", name="Translate").click()
+    expect(page.get_by_role("heading", name="猫の町")).to_be_visible()
+    finished(site)
+    page.get_by_role("button", name="Download patch").click()
+    assert chinese("もう一度") in patch(page)["data/scenario/first.ks"].decode()
+
+
+def test_a_zip64_is_read(site, visit, monkeypatch):
+    with monkeypatch.context() as as_if_large:
+        as_if_large.setattr(zipfile, "ZIP64_LIMIT", 1)
+        archive = zipped("猫の町.zip", TYRANO)
+    assert b"PK\x06\x06" in archive["buffer"]
+    page = visit(site, "library")
+    page.get_by_role("button", name="Add a game").click()
+    choose(page, "Choose a zip", archive)
+    page.get_by_role("dialog").get_by_role("button", name="Translate").click()
+    expect(page.get_by_role("heading", name="猫の町")).to_be_visible()
+    finished(site)
+    page.get_by_role("button", name="Download patch").click()
+    assert chinese("もう一度") in patch(page)["data/scenario/first.ks"].decode()
+
+
+def test_an_archived_renpy_game_gets_steps_in_chinese_and_the_file_for_them(site, visit, tmp_path):
+    game = write_folder(tmp_path / "町", {"game/archive.rpa": "RPA-3.0"})
+    page = visit(site, "library", locale="zh-CN")
+    page.get_by_role("button", name="添加游戏").click()
+    dialog = page.get_by_role("dialog")
+    choose(page, "选择文件夹", game)
+    dialog.get_by_role("button", name="翻译").click()
+    expect(dialog.get_by_role("alert")).to_contain_text("下载文本导出脚本")
+    with page.expect_download() as download:
+        dialog.get_by_role("button", name="下载文本导出脚本").click()
+    assert download.value.suggested_filename == "zz_sakura_listing.rpy"
+
+    write_folder(game, {"game/sakura-listing.json": json.dumps({"game/script.rpyc": ['"朝だ。"']})})
+    choose(page, "选择文件夹", game)
+    dialog.get_by_role("button", name="翻译").click()
+    expect(page.get_by_role("heading", name="町")).to_be_visible()

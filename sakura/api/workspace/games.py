@@ -17,12 +17,15 @@ from sakura.formats.account import tally
 from sakura.games.detection import ENGINES
 from sakura.games.fonts import MAX_FONT_BYTES, Fonts, parse_font
 from sakura.games.patch import Result
+from sakura.games.renpy.listing import LISTER, lister
 from sakura.games.upload import needs, unzipped
+from sakura.i18n import msg
 from sakura.jobs.parts.games import Game
 from sakura.jobs.workspace import Workspace
 from sakura.settings import Settings
 from sakura.settings.files import Encoding
 
+_KEEP_SPEAKERS = "keep speakers"  # untranslated: a rule
 _MAX_LISTING_BYTES = 32 << 20
 
 
@@ -62,8 +65,14 @@ def routes(workspace: Workspace, settings: Settings) -> Blueprint:
     @json_body(GameListing, _MAX_LISTING_BYTES)
     def files(body: GameListing) -> ResponseReturnValue:
         """Say which of a game's files to upload. Those under `marks` may be sent empty."""
-        needed = needs(body.names, "The folder")
+        needed = needs(body.names, msg("The folder"))
         return {"engine": needed.engine.id, "files": needed.files, "marks": needed.marks}
+
+    @blueprint.get("/renpy-lister")
+    @answers(200, FILE)
+    def renpy_lister() -> ResponseReturnValue:
+        """Download the script with which an archived Ren'Py game lists its own text, when its player starts it."""
+        return attachment(LISTER, lister())
 
     @blueprint.post("")
     @answers(201, JSON)
@@ -76,8 +85,8 @@ def routes(workspace: Workspace, settings: Settings) -> Blueprint:
             survey = engine.survey(game_files)
             name = PurePath(file.name).stem[:190]
             project = workspace.projects.get(form.project or workspace.games.project_for(name, engine, survey.title))
-            if form.keep_speakers and "keep speakers" not in project.rules.splitlines():
-                workspace.projects.change(project.id, rules=f"{project.rules}\nkeep speakers".lstrip())
+            if form.keep_speakers and _KEEP_SPEAKERS not in project.rules.splitlines():
+                workspace.projects.change(project.id, rules=f"{project.rules}\n{_KEEP_SPEAKERS}".lstrip())
             game = workspace.games.add(
                 project.id, engine, game_files, survey, recipe, paused=form.paused, author=author()
             )
@@ -126,5 +135,5 @@ def _described(game: Game) -> dict[str, Any]:
         "engine_name": ENGINES[game.engine].name,
         "title": game.title,
         "files": len(game.files),
-        "unreadable": game.unreadable,
+        "unreadable": game.problems,
     }

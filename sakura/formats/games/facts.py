@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 from sakura.errors import FileError
@@ -46,7 +46,7 @@ class Facts:
     """The texts of this file that the translator's own `tl` folder holds."""
 
     def encoded(self) -> bytes:
-        return json.dumps(asdict(self), ensure_ascii=False).encode(errors="backslashreplace")
+        return json.dumps(vars(self), ensure_ascii=False).encode(errors="backslashreplace")
 
 
 def facts_of(files: Mapping[str, bytes]) -> Facts | None:

@@ -23,6 +23,10 @@ def strings(script: str) -> Iterator[String]:
             yield String(*token.span(2), _ESCAPE.sub(_character, token[2]))
 
 
+def without_comments(script: str) -> str:
+    return _TOKEN.sub(lambda token: token[0] if token[1] else " ", script)
+
+
 def escape(text: str) -> str:
     """Fit for any kind of quotes."""
     return _SPECIAL.sub(lambda special: {"\n": "\\n", "\r": "\\r"}.get(special[0], "\\" + special[0]), text)

@@ -11,6 +11,7 @@ from sakura.i18n import msg
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _UP_TO_VALUE = re.compile(rf'((?:[^"n]++|{_STRING}\s*+:)*+)({_STRING}|null|.*)', re.DOTALL)
+_TILES = re.compile(r'"data":\s*\[[\d,\s]{1000,}+\]')
 _DECODER = json.JSONDecoder(strict=False)
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 
@@ -25,7 +26,7 @@ class Literal:
 
 
 def load(text: str, name: str) -> Any:
-    """Each string and null that is no key is a `Literal`."""
+    """Each string and null that is no key is a `Literal`. A map's tiles, which are most of its file, are left out."""
     found: list[Literal] = []
     between: list[str] = []
     try:
@@ -37,7 +38,9 @@ def load(text: str, name: str) -> Any:
             found.append(Literal(value[1:-1] if plain else _DECODER.decode(value) or "", *match.span(2)))
         # The parser asks what each NaN stands for, in the order of the text.
         in_order = iter(found)
-        return json.loads("NaN".join(between), strict=False, parse_constant=lambda _: next(in_order))
+        return json.loads(
+            _TILES.sub('"data":[]', "NaN".join(between)), strict=False, parse_constant=lambda _: next(in_order)
+        )
     except (ValueError, RecursionError):
         jsontext.load(text, name)  # It names the line and the column.
         raise FileError(

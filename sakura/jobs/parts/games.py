@@ -3,7 +3,7 @@
 import itertools
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from sakura.errors import FileError
@@ -16,7 +16,9 @@ from sakura.games.detection import ENGINES
 from sakura.games.engine import Engine, GameFiles, Patch, Survey, Translated
 from sakura.games.fonts import Font, parse_font
 from sakura.games.patch import Result, Spelling, agree, make_patch
+from sakura.i18n import Text, msg, recognized
 from sakura.jobs.parts.jobs import Jobs
+from sakura.jobs.parts.parsed import ParsedDocuments
 from sakura.jobs.parts.projects import create_project
 from sakura.jobs.parts.segments import Segments
 from sakura.jobs.recipe import Recipe
@@ -44,6 +46,11 @@ class Game:
     unreadable: list[str] = field(default_factory=list)
     """What is wrong with each file that could not be read."""
 
+    @property
+    def problems(self) -> list[Text]:
+        """`unreadable` as messages, which storing has made plain English of."""
+        return list(map(recognized, self.unreadable))
+
 
 class Games:
     def __init__(self, store: Store, jobs: Jobs, segments: Segments) -> None:
@@ -56,7 +63,7 @@ class Games:
 
     def get(self, project: str) -> Game:
         if (data := self._read(project, _GAME)) is None:
-            raise NotFound(f"There is no game in a project {project}. It may have been deleted.")
+            raise NotFound(msg("There is no game in a project {project}. It may have been deleted.", project=project))
         return Game(**json.loads(data) | {"project": project})
 
     def project_for(self, name: str, engine: Engine, title: str, origin: str = "") -> str:
@@ -82,8 +89,12 @@ class Games:
         origin: str = "",
         paused: bool = False,
         author: str = "",
+        parsed: ParsedDocuments | None = None,
     ) -> Game:
-        """A game, or a new version of the project's. A file that cannot be read is left out, and named."""
+        """A game, or a new version of the project's. A file that cannot be read is left out, and named.
+
+        `parsed` is for handing to `patch`.
+        """
         earlier = self.get(project).files if self._read(project, _GAME) else []
         facts = next(iter(survey.facts.values()))
         game = Game(project, engine.id, survey.title, origin, linked=facts.linked, ids=facts.ids)
@@ -97,13 +108,16 @@ class Games:
                 continue
             if document.segments or document.omissions:
                 options: dict[str, Any] = {"project": project, "recipe": recipe, "paused": paused, "author": author}
-                self._jobs.add(source, document=document, key=name, adopt=False, **options)
+                # The write that ends this method puts them all on the disk.
+                arrival = self._jobs.add(source, document=document, key=name, adopt=False, durable=False, **options)
+                if parsed:
+                    parsed.keep(arrival.job, document, sum(map(len, source.values())))
                 game.files.append(name)
         game.support.extend(engine.matching(engine.support_files, files.data))
         with self._store.writing() as db:
             for name in game.support:
                 games.put(db, project, _SUPPORT + name, files.data[name])
-            games.put(db, project, _GAME, json.dumps(asdict(game)).encode())
+            games.put(db, project, _GAME, json.dumps(vars(game)).encode())
         self._retire(project, set(earlier) - set(game.files))
         return game
 
@@ -113,12 +127,14 @@ class Games:
 
     def font(self, project: str) -> Font | None:
         """The one that the user has chosen for it."""
-        return parse_font(data, "The game's font") if (data := self._read(project, _FONT)) else None
+        return parse_font(data, msg("The game's font")) if (data := self._read(project, _FONT)) else None
 
     def set_font(self, project: str, font: Font) -> None:
         self._write(project, _FONT, font.data)
 
-    def patch(self, project: str, font: Font | None, *, traditional: bool = False) -> Result:
+    def patch(
+        self, project: str, font: Font | None, *, traditional: bool = False, parsed: ParsedDocuments | None = None
+    ) -> Result:
         """As the translation stands. What is not translated yet stays in Japanese."""
         game = self.get(project)
         engine, jobs = ENGINES[game.engine], list(self.jobs(game).values())
@@ -130,7 +146,7 @@ class Games:
 
         def translated() -> Iterator[Translated]:
             for job in jobs:
-                document = self._jobs.document(job)
+                document = (parsed and parsed.take(job)) or self._jobs.document(job)
                 assert isinstance(document, EngineFile)
                 yield Translated(document, finished(self._segments.texts(job), document.protect))
 
@@ -143,8 +159,8 @@ class Games:
                 Spelling(source, text or "", edited) for (source, _, edited), text in zip(rows, texts, strict=True)
             )
         agreed, notices = agree(spellings, game.linked, game.ids)
-        notices += [Notice(*notice) for notice in game.notices]
-        notices += [Notice("unreadable_file", problem, {"problem": problem}) for problem in game.unreadable]
+        notices += [Notice(code, recognized(message), values) for code, message, values in game.notices]
+        notices += [Notice("unreadable_file", problem, {"problem": problem}) for problem in game.problems]
         support = {name: self._read(project, _SUPPORT + name) or b"" for name in game.support}
         return make_patch(engine, translated(), agreed, Patch(support, notices=notices), font)
 

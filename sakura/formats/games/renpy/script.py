@@ -9,8 +9,8 @@ from sakura.formats.games.renpy.text import RenpyFile
 from sakura.formats.games.template import Template, Translations, fill, has_slot
 from sakura.utils.japanese import translatable
 
-CHARACTER = re.compile(r"(?:([\w.]+)\s*=\s*)?\w*Character\(\s*(?:name\s*=\s*)?(?:_\(\s*)?\Z")
-ASSIGNMENT = re.compile(r'(?:default|define|\$)?\s*([\w.]+)\s*=\s*(?:_\(\s*)?"\s*\)?')
+CHARACTER = re.compile(r"(?:([\w.]+)\s*=\s*)?\w*Character\(\s*(?:name\s*=\s*)?(?:__?\(\s*)?\Z")
+ASSIGNMENT = re.compile(r'(?:default|define|\$)?\s*([\w.]+)\s*=\s*(?:__?\(\s*)?"\s*\)?')
 _SHOWN = re.compile(
     r"(?:\b(?:__?|Text|Notify|Confirm|renpy\.(?:notify|input)|narrator)\(|renpy\.say\([^,]*,"
     r"|\b(?:text|textbutton|label|tooltip|alt|caption)|\b(?:config\.name|gui\.about)\s*=)\s*\Z"

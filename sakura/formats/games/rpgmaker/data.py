@@ -20,8 +20,9 @@ from sakura.formats.games.wrapping import sentences
 
 NAMED = ("actors", "classes", "skills", "items", "weapons", "armors", "enemies", "states")
 """The files whose entries' names the player sees."""
+TYPES = ("skillTypes", "equipTypes")
 
-_TERMS = ("gameTitle", "currencyUnit", "terms", "skillTypes", "equipTypes")
+_TERMS = ("gameTitle", "currencyUnit", "terms")
 _PLUGIN_TERMS = ("elements", "weaponTypes", "armorTypes")
 _ASSET = re.compile(r".+Name|.*(?:[Bb]g[ms]|[Mm]e|[Ss]e)|sounds|image|boat|ship|airship|advanced|tilesetNames")
 _MESSAGES = ("message1", "message2", "message3", "message4")
@@ -93,6 +94,9 @@ class RpgMakerData(EventReader):
                     self._entry(fields(member), f"{where}{key[:-1]} {number}, ")
             elif key in _TERMS:
                 self._terms(value, place)
+            elif key in TYPES:
+                for number, name in enumerate(items(value)):
+                    self._take(name, partial(self._title, place=f"{place} {number}"))
             elif isinstance(value, Literal) and (read := self._reader(key)):
                 self._take(value, partial(read, place=place))
             elif key in _PLUGIN_TERMS:

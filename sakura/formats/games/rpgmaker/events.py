@@ -173,7 +173,7 @@ class EventReader(PluginReader):
         return self._kept(Reason.COMPARED, name, place) if name in self.facts.ids else self._name(name, place)
 
     def _title(self, title: str, place: str) -> Template:
-        """A nickname, or the name that a map displays."""
+        """A nickname, the name that a map displays, or a type of skill or equipment."""
         return self._kept(Reason.COMPARED, title, place) if title in self.facts.ids else self._text(title, place)
 
     def _choice(self, choice: object, place: str) -> Template:

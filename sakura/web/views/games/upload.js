@@ -1,10 +1,10 @@
 // Add a game, or a new version of one, from its folder or a zip. Only its text files leave the computer.
 
-import { api } from "../../shared/api.js";
+import { api, download } from "../../shared/api.js";
 import { button, checkbox, checkField, encodingSelect, field } from "../../shared/controls.js";
 import { dialog } from "../../shared/dialog.js";
 import { h } from "../../shared/dom.js";
-import { caution, reported } from "../../shared/notices.js";
+import { caution, notify, reported } from "../../shared/notices.js";
 import { t } from "../../shared/words.js";
 import { makeZip, storedMember, zipMembers } from "./zip.js";
 
@@ -46,10 +46,18 @@ async function upload({ name, members }, needed, options) {
   return api("POST", "v1/games", { form: { file: makeZip(packed, `${name}.zip`), ...options } });
 }
 
+/** What the player of an archived Ren'Py game does to have its own engine list its text. */
+function listingSteps() {
+  const steps = ["game.listing.put", "game.listing.start", "game.listing.again"].map((key) => h("li", t(key)));
+  const getLister = button(t("game.listing.download"), () => download("v1/games/renpy-lister"));
+  return h("div.stack", { hidden: true }, h("ol", steps), h("div.actions", getLister));
+}
+
 /** `dropped` is a promise of a source, if the user has given one already. */
 export async function addGame(project, dropped) {
   const [keepSpeakers, namesFirst, encoding] = [checkbox(), checkbox(), encodingSelect()];
   const found = h("p", { "aria-live": "polite" });
+  const listing = listingSteps();
   let chosen = null;
 
   async function examine(reading) {
@@ -81,7 +89,12 @@ export async function addGame(project, dropped) {
     if (!chosen) return void folderPicker.click();
     const { source, needed } = await chosen;
     const options = { encoding: encoding.value, keep_speakers: keepSpeakers.checked, paused: namesFirst.checked };
-    return upload(source, needed, { project: project ?? "", ...options });
+    try {
+      return await upload(source, needed, { project: project ?? "", ...options });
+    } catch (error) {
+      listing.hidden = error.details?.reason !== "archived_renpy";
+      throw error;
+    }
   }
 
   const ondrop = (event) => {
@@ -93,7 +106,6 @@ export async function addGame(project, dropped) {
   };
   const body = h(
     "div.stack",
-    { ondrop },
     h("p.muted", t(project ? "game.version.text" : "game.add.text")),
     h(
       "div.actions",
@@ -103,15 +115,19 @@ export async function addGame(project, dropped) {
       folderPicker,
     ),
     found,
+    listing,
     field(t("encoding"), encoding),
     checkField(t("game.keepSpeakers"), keepSpeakers),
     checkField(t("game.paused"), namesFirst),
   );
   const closed = dialog({ title: t(project ? "game.version" : "game.add"), body, action: t("game.start"), submit });
+  // Anywhere on the dialog, and before its own handler, which knows no folders.
+  body.closest("dialog").addEventListener("drop", ondrop, { capture: true });
   if (dropped) choose(dropped);
   const game = await closed;
   if (!game) return;
   if (game.unreadable.length) caution(t("game.unreadable", { count: game.unreadable.length }), game.unreadable);
+  if (namesFirst.checked) notify(t("game.paused.next"));
   location.hash = `#/library/${game.project}`;
 }
 

@@ -20,8 +20,6 @@ function crc32(bytes) {
   return ~crc >>> 0;
 }
 
-const refusal = (reason) => new ApiError("bad_file", "", { reason });
-
 async function part(blob, start, end) {
   const view = new DataView(await blob.slice(start, end).arrayBuffer());
   return {
@@ -45,7 +43,7 @@ async function directoryOf(zip) {
   const { view, u32, u64 } = await part(zip, Math.max(zip.size - LONGEST_END, 0));
   let end = view.byteLength - 22;
   while (end >= 0 && u32(end) !== END) end--;
-  if (end < 0) throw refusal("not_zip");
+  if (end < 0) throw new ApiError("not_zip");
   const long = end >= 76 && u32(end - 76) === END_64;
   const [size, start] = long ? [u64(end - 36), u64(end - 28)] : [u32(end + 12), u32(end + 16)];
   return part(zip, start, start + size);
@@ -56,7 +54,7 @@ export async function zipMembers(zip) {
   const { view, u16, u32, u64 } = await directoryOf(zip);
   const members = new Map();
   for (let at = 0; at < view.byteLength; at += 46 + u16(at + 28) + u16(at + 30) + u16(at + 32)) {
-    if (at + 46 > view.byteLength || u32(at) !== CENTRAL) throw refusal("damaged");
+    if (at + 46 > view.byteLength || u32(at) !== CENTRAL) throw new ApiError("zip_damaged");
     // What does not fit its field stands in the extra field of kind 1, in this order.
     let extra = at + 46 + u16(at + 28);
     const extrasEnd = extra + u16(at + 30);
@@ -67,7 +65,7 @@ export async function zipMembers(zip) {
     const [flags, method, crc] = [u16(at + 8), u16(at + 10), u32(at + 16)];
     const name = nameOf(new Uint8Array(view.buffer, at + 46, u16(at + 28))).replaceAll("\\", "/");
     members.set(name, async () => {
-      if (flags & ENCRYPTED) throw refusal("password");
+      if (flags & ENCRYPTED) throw new ApiError("zip_password");
       const header = await part(zip, offset, offset + 30);
       const start = offset + 30 + header.u16(26) + header.u16(28);
       return { name, method, crc, size, data: zip.slice(start, start + packedSize) };

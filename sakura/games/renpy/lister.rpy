@@ -1,10 +1,16 @@
-# Adds a command that writes out the game's text, as a script again. It runs on Python 2 and 3, in a copy of the game.
+# As the game starts, this writes its text to sakura-listing.json, and deletes itself. It runs on Python 2 and 3.
+# 把本文件放进游戏的 game 文件夹，再启动一次游戏。它会把游戏文本写入 sakura-listing.json，然后自行删除。
 
 init 999 python hide:
     def list_text():
         import io
         import json
         import os
+
+        # First, so that a failure cannot keep the game from starting the next time.
+        for name in os.listdir(config.gamedir):
+            if name[:17] == "zz_sakura_listing":
+                os.remove(os.path.join(config.gamedir, name))
 
         def said(text):
             return json.dumps(text, ensure_ascii=False).replace("  ", " \\ ").replace("  ", " \\ ")
@@ -39,8 +45,8 @@ init 999 python hide:
         files = {}
         for node in sorted(set(renpy.game.script.namemap.values()), key=lambda node: (node.filename, node.linenumber)):
             files.setdefault(node.filename, []).extend(line.strip() for line in statements(node))
-        with io.open(os.path.join(config.basedir, "sakura-listing.json"), "wb") as file:
+        with io.open(os.path.join(config.gamedir, "sakura-listing.json"), "wb") as file:
             file.write(json.dumps(files).encode("ascii"))
-        return False
 
-    renpy.arguments.register_command("sakura-list", list_text)
+    list_text()
+    renpy.arguments.register_command("sakura-list", lambda: False)

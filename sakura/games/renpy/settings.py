@@ -1,4 +1,4 @@
-"""The script that turns a Ren'Py game's translation on, and sets its font."""
+"""The parts of the script that is added to a Ren'Py game, besides its table."""
 
 # untranslated: it is for the game's engine
 
@@ -27,4 +27,14 @@ init 999 python hide:
             return {file}, bold, italic
 
     config.font_replacement_map = ChineseFont(config.font_replacement_map)
+"""
+COMPARED_SCRIPT = """
+init -999 python hide:
+    # The game's code also has these strings without __(), so it may compare the two. They are translated when drawn.
+    def translate_unless_compared(text, *more, **named):
+        return text if text in ({strings},) else renpy.translation.translate_string(text, *more, **named)
+
+    for names in renpy.python.store_dicts.values():
+        if "__" in names:
+            names["__"] = translate_unless_compared
 """

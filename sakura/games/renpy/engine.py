@@ -1,11 +1,12 @@
 """Ren'Py. Its scripts stay as they are: one added file holds a table of translations, and turns it on."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import ChainMap, defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from sakura.errors import FileError
+from sakura.formats.account import Notice
 from sakura.formats.games.facts import Facts
 from sakura.formats.games.renpy.script import ASSIGNMENT, CHARACTER, Script, code_before
 from sakura.formats.games.renpy.syntax import spelled, statements
@@ -13,14 +14,18 @@ from sakura.formats.games.renpy.text import VARIABLE
 from sakura.formats.games.renpy.translation import Entry, Translation, entries
 from sakura.games.engine import Engine, GameFiles, Patch, Survey, Translated
 from sakura.games.fonts import Font
-from sakura.games.renpy_settings import FONT_SCRIPT, LANGUAGE_SCRIPT
+from sakura.games.renpy.comparisons import Comparisons
+from sakura.games.renpy.listing import LISTER, LISTING_FILE, scripts_in
+from sakura.games.renpy.settings import COMPARED_SCRIPT, FONT_SCRIPT, LANGUAGE_SCRIPT
 from sakura.i18n import msg, sentences
 from sakura.utils.japanese import translatable
 
 ADDED_FILE = "game/zz_sakura_chinese.rpy"
 
+_OURS = (ADDED_FILE, f"game/{LISTER.removesuffix('.rpy')}")
 _LANGUAGE = "sakura_chinese"
 """No game has a language of this name, so none has an entry that ours would repeat, which would stop it."""
+_LISTED = 20
 _TL = re.compile(r"game/tl/([^/]+)/.+", re.IGNORECASE)
 _CHINESE = re.compile(r"zh|chinese|^ch?[nst]$|中文", re.IGNORECASE)
 _START = re.compile(r"^\s*label\s+start\b", re.MULTILINE)
@@ -39,7 +44,7 @@ class Archived(FileError):
                 msg(
                     "That means running the game's code: `sakura translate GAME --run_game` does that. "
                     "Or put the .rpy sources, or a tl folder from the Ren'Py launcher, in its `game` folder."
-                ).on_page(msg("Unpack its scripts into .rpy files, with UnRen for example, and add the game again.")),
+                ).on_page(msg("Under “Add a game”, use “Download the listing file”, and follow the steps beside it.")),
             ),
             reason="archived_renpy",
         )
@@ -49,11 +54,17 @@ class Renpy(Engine):
     id = "renpy"
     name = "Ren'Py"
     text_files = r"game/(?!saves/|cache/).+\.rpy"
+    consulted_files = re.escape(LISTING_FILE)
     shared_kind = None
     codes = Script.protect
 
+    def unpacked(self, files: GameFiles) -> GameFiles:
+        if LISTING_FILE not in files.data:
+            return files
+        return replace(files, data=ChainMap(files.data, scripts_in(files.data[LISTING_FILE])))  # type: ignore[arg-type]
+
     def survey(self, files: GameFiles) -> Survey:
-        names = [name for name in self.matching(self.text_files, files.data) if name != ADDED_FILE]
+        names = [name for name in self.matching(self.text_files, files.data) if not name.startswith(_OURS)]
         scripts = {name: files.text(name) for name in names if not _TL.fullmatch(name)}
         tables = _translators_files(files, names)
         if not tables and (not scripts or self._is_archived(files, scripts.values())):
@@ -75,12 +86,15 @@ class Renpy(Engine):
                     if assignment := ASSIGNMENT.fullmatch(statement.code):
                         assigned.add(assignment[1])
                         title = string.body if assignment[1] == "config.name" else title
-        facts = Facts(self.id, actors=characters, variables=sorted(assigned & shown))
+        compared = _compared(scripts.values())
+        facts = Facts(self.id, ids=compared, actors=characters, variables=sorted(assigned & shown))
         of_scripts = {name: replace(facts, covered=sorted(covered[name])) for name in scripts}
-        return Survey(title, of_scripts | dict.fromkeys(tables, facts))
+        return Survey(title, of_scripts | dict.fromkeys(tables, facts), _notices(compared))
 
     def _is_archived(self, files: GameFiles, scripts: Iterable[str]) -> bool:
-        compiled = [name for name in self.matching(r"game/(?!tl/).+\.rpyc", files.names) if name != ADDED_FILE + "c"]
+        if LISTING_FILE in files.data:
+            return False
+        compiled = [name for name in self.matching(r"game/(?!tl/).+\.rpyc", files.names) if not name.startswith(_OURS)]
         if any(name[:-1] not in files.data for name in compiled):
             return True
         return bool(self.matching(r"game/.+\.rpa", files.names)) and not any(map(_START.search, scripts))
@@ -89,7 +103,9 @@ class Renpy(Engine):
         language = _LANGUAGE
         table: dict[str, str] = {}
         taken: set[str] = set()
+        compared: set[str] = set()
         for document, texts in translated:
+            compared.update(document.facts.ids)
             if isinstance(document, Script):
                 table |= dict(document.table(texts))
             elif isinstance(document, Translation):
@@ -100,14 +116,32 @@ class Renpy(Engine):
             f"\n    old {spelled(old)}\n    new {spelled(new)}\n" for old, new in table.items() if old not in taken
         ]
         strings = f"\ntranslate {language} strings:\n{''.join(pairs)}" if pairs else ""
-        patch.files[ADDED_FILE] = (LANGUAGE_SCRIPT.format(language=spelled(language)) + strings).encode(
-            errors="replace"
-        )
+        script = LANGUAGE_SCRIPT.format(language=spelled(language))
+        if compared:
+            script += COMPARED_SCRIPT.format(strings=", ".join(map(spelled, sorted(compared))))
+        patch.files[ADDED_FILE] = (script + strings).encode(errors="replace")
 
     def set_font(self, font: Font, patch: Patch) -> bool:
         patch.files[ADDED_FILE] += FONT_SCRIPT.format(file=spelled(font.file)).encode()
         patch.files[f"game/{font.file}"] = font.data
         return True
+
+
+def _compared(scripts: Collection[str]) -> list[str]:
+    comparisons = Comparisons()
+    if any("__(" in script for script in scripts):
+        for script in scripts:
+            comparisons.read(script)
+    return comparisons.strings()
+
+
+def _notices(compared: list[str]) -> tuple[Notice, ...]:
+    texts = "、".join(compared[:_LISTED]) + "…" * (len(compared) > _LISTED)
+    message = msg(
+        "The game's code may compare these texts, so they stay in Japanese where it joins them to others: {texts}",
+        texts=texts,
+    )
+    return (Notice("compared_texts", message, {"texts": texts}),) if compared else ()
 
 
 def _translators_files(files: GameFiles, names: list[str]) -> dict[str, list[Entry]]:

@@ -6,18 +6,21 @@ from contextlib import suppress
 from typing import Any
 
 from sakura.errors import FileError
+from sakura.formats.account import Notice
 from sakura.formats.games import literals
 from sakura.formats.games.facts import Facts
 from sakura.formats.games.literals import fields, text_of
 from sakura.formats.games.rpgmaker.data import NAMED, kind_of, plugins_in
 from sakura.games.engine import WRAPPER, Engine, GameFiles, Patch, Survey
 from sakura.games.fonts import Font
-from sakura.games.rpgmaker_names import Names
+from sakura.games.rpgmaker.names import Names
+from sakura.games.rpgmaker.plugins import Lookups, lookups
 from sakura.i18n import msg
 
 _ORDER = (*NAMED, "system", "commonevents", "troops")
 """Names come first, so that the story can be told how they came out."""
 _OTHERS = ("mapinfos", "animations", "tilesets")
+_LISTED = 20
 _SPEECHES = 3
 """A short first row that this many different messages have is a speaker's name."""
 _GAME_FONT = re.compile(
@@ -39,6 +42,7 @@ class RpgMaker(Engine):
     name = msg("RPG Maker MV or MZ")
     text_files = rf"{WRAPPER}(?:data/(?:Map\d+|{'|'.join(_ORDER + _OTHERS)})\.json|js/plugins\.js)"
     support_files = rf"{WRAPPER}(?:data/System\.json|fonts/gamefont\.css)"
+    consulted_files = rf"{WRAPPER}js/plugins/.+\.js"
 
     def survey(self, files: GameFiles) -> Survey:
         names = sorted(self.matching(self.text_files, files.data), key=_rank)
@@ -52,7 +56,10 @@ class RpgMaker(Engine):
             text, kind = files.text(name), kind_of(name)
             with suppress(FileError):  # It is reported when the file is read for its text.
                 if kind == "plugins":
-                    sizes |= dict(_plugin_sizes(text))
+                    enabled = [plugin for plugin in plugins_in(text) or () if plugin.get("status")]
+                    sizes |= dict(_plugin_sizes(enabled))
+                    for plugin, found in _plugin_lookups(enabled, files, name.removesuffix(".js")):
+                        known.read_plugin(plugin, found)
                 elif kind in NAMED:
                     known.read_database(kind, literals.load(text, name))
                 elif kind not in _OTHERS:
@@ -69,7 +76,9 @@ class RpgMaker(Engine):
             typed_lengths=known.typed_lengths,
             **{fact: size for fact, size in sizes.items() if isinstance(size, int) and 0 < size < 10_000},  # type: ignore[arg-type]
         )
-        return Survey(text_of(system.get("gameTitle")), dict.fromkeys(names, facts))
+        return Survey(
+            text_of(system.get("gameTitle")), dict.fromkeys(names, facts), _plugin_notices(known.of_plugins())
+        )
 
     def set_font(self, font: Font, patch: Patch) -> bool:
         """The locale stays Japanese: a Chinese one would make MV ignore the game's font, and its name entry Latin."""
@@ -104,8 +113,29 @@ def _system(files: GameFiles, name: str) -> Any:
     )
 
 
-def _plugin_sizes(script: str) -> Iterator[tuple[str, int]]:
-    enabled = [plugin for plugin in plugins_in(script) or () if plugin.get("status")]
+def _plugin_lookups(enabled: list[dict[str, Any]], files: GameFiles, folder: str) -> Iterator[tuple[str, Lookups]]:
+    spellings = {name.lower(): name for name in files.data}
+    for plugin in enabled:
+        name = text_of(plugin.get("name"))
+        if script := spellings.get(f"{folder}/{name}.js".lower()):
+            yield name, lookups(files.text(script), plugin.get("parameters"))
+
+
+def _plugin_notices(looked_up: dict[str, list[str]]) -> tuple[Notice, ...]:
+    if not looked_up:
+        return ()
+    names = "; ".join(
+        f"{plugin}: {'、'.join(names[:_LISTED])}{'…' * (len(names) > _LISTED)}" for plugin, names in looked_up.items()
+    )
+    message = msg(
+        "These names stay in Japanese, since a plugin may look them up: {names}. "
+        "To translate one all the same, add the rule “translate NAME”.",
+        names=names,
+    )
+    return (Notice("plugin_names", message, {"names": names}),)
+
+
+def _plugin_sizes(enabled: list[dict[str, Any]]) -> Iterator[tuple[str, int]]:
     for fact, plugin_name, parameter_name in _SIZES:
         for plugin in enabled:
             for parameter, value in fields(plugin.get("parameters")).items():

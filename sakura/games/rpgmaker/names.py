@@ -7,8 +7,10 @@ from typing import Any
 from sakura.formats.games import javascript
 from sakura.formats.games.literals import fields, items, text_of
 from sakura.formats.games.rpgmaker import events
+from sakura.formats.games.rpgmaker.data import TYPES
 from sakura.formats.games.rpgmaker.messages import known_plugins, may_be_name
 from sakura.formats.games.rpgmaker.plugins import is_compared, is_name, is_sought
+from sakura.games.rpgmaker.plugins import Lookups
 from sakura.utils.japanese import translatable
 
 _MOVE_ROUTE, _ROUTE_SCRIPT = 205, 45
@@ -30,7 +32,7 @@ class Names:
         """First rows that may be names, each with the rows that follow it."""
         self._defined: set[str] = set()
         self._titles: set[str] = set()
-        """Nicknames, and the names that maps display."""
+        """Nicknames, the names that maps display, and the types of skills and equipment."""
         self._of_actor: dict[str, set[str]] = defaultdict(set)
         self._typed: set[str] = set()
         """The actors whose names the player enters."""
@@ -44,6 +46,7 @@ class Names:
         """Strings that a script seeks inside a name."""
         self._given: set[str] = set()
         self._arguments: set[str] = set()
+        self._plugins: dict[str, Lookups] = {}
 
     def linked(self) -> list[str]:
         return sorted(self._compared() & self._defined - set(self.ids()))
@@ -53,7 +56,17 @@ class Names:
         sought = {name for name in shown if any(fragment in name for fragment in self._fragments)}
         answers = {name for actor, name in self._scripted if self._is_answer(actor, name)}
         unlinked = self._compared() - self._defined
-        return sorted(self._doubtful & shown | sought | answers | unlinked | self._arguments & self._given)
+        of_plugins = {name for names in self.of_plugins().values() for name in names}
+        return sorted(self._doubtful & shown | sought | answers | unlinked | self._arguments & self._given | of_plugins)
+
+    def of_plugins(self) -> dict[str, list[str]]:
+        """The names that each plugin's own code may look up."""
+        shown = self._defined | self._titles
+        found = {
+            plugin: sorted(name for name in shown if name in names or any(part in name for part in fragments))
+            for plugin, (names, fragments) in self._plugins.items()
+        }
+        return {plugin: names for plugin, names in found.items() if names}
 
     def answers(self) -> dict[str, list[str]]:
         found = defaultdict(list)
@@ -68,6 +81,9 @@ class Names:
 
     def _compared(self) -> set[str]:
         return {name for _, name in self._branches | self._scripted}
+
+    def read_plugin(self, plugin: str, found: Lookups) -> None:
+        self._plugins[plugin] = found
 
     def read_database(self, kind: str, rows: object) -> None:
         for number, row in enumerate(map(fields, items(rows))):
@@ -92,6 +108,7 @@ class Names:
 
     def _read_entry(self, entry: dict[str, Any]) -> None:
         self._titles.update(text_of(entry[key]) for key in ("nickname", "displayName") if key in entry)
+        self._titles.update(text_of(name) for key in TYPES if key in entry for name in items(entry[key]))
         if translatable(note := text_of(entry.get("note"))):
             self._read_fixed_script(note)
             hidden = _TAG.sub(lambda tag: "" if tag[1] in known_plugins()["tags"] else tag[0], note)

@@ -1,0 +1,1 @@
+"""RPG Maker MV and MZ."""
