@@ -6,6 +6,8 @@ from collections import deque
 from enum import IntEnum
 
 from sakura.errors import Busy
+from sakura.i18n import msg, sentences
+from sakura.infers.messages import TRY_AGAIN
 from sakura.infers.throttle import Throttle
 
 _NEXT_REQUEST = 0.05
@@ -85,8 +87,14 @@ class Admission:
             places = len(self._running) - len(self._running_background) + len(self._foreground)
             if places >= self._slots + self._max_queue and priority is not Priority.BACKGROUND:
                 raise Busy(
-                    f"The server is busy: {len(self._running)} requests are running and {len(self._foreground)} "
-                    "are waiting. Try again shortly, or raise --max_concurrency or --max_queue."
+                    sentences(
+                        msg(
+                            "The server is busy: {running} requests are running and {waiting} are waiting.",
+                            running=len(self._running),
+                            waiting=len(self._foreground),
+                        ),
+                        msg("Try again shortly, or raise --max_concurrency or --max_queue.").on_page(TRY_AGAIN),
+                    )
                 )
             self._queue_of(ticket).append(ticket)
             self._grant()

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from sakura.errors import EngineDown
 from sakura.infers.mailbox import Mailbox
+from sakura.infers.messages import STOPPED, STOPPED_MIDWAY
 from sakura.types import Chunk
 
 T = TypeVar("T")
@@ -29,7 +30,7 @@ class LoopThread:
     def stream(self, chunks: AsyncGenerator[Chunk, None]) -> Generator[Chunk, None, None]:
         """Read an asynchronous stream. Closing this generator cancels it."""
         if self._loop.is_closed():
-            raise EngineDown("The engine has been stopped.")
+            raise EngineDown(STOPPED)
         mailbox = Mailbox()
         pump = asyncio.run_coroutine_threadsafe(self._pump(chunks, mailbox), self._loop)
         finished = False
@@ -50,7 +51,7 @@ class LoopThread:
                 async for chunk in chunks:
                     mailbox.put(chunk)
         except asyncio.CancelledError:
-            mailbox.put(EngineDown("The engine was stopped before the reply was complete."))
+            mailbox.put(EngineDown(STOPPED_MIDWAY))
             raise
         except Exception as error:
             mailbox.put(error)

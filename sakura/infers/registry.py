@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from sakura.errors import Problems, SetupError
+from sakura.i18n import Text, join, msg, recognized, sentences
 from sakura.infers.base import Backend
 from sakura.infers.child.comparisons import recall
 from sakura.infers.child.environment import has_own_torch, has_python
 from sakura.infers.plan import Plan, Runs
+from sakura.models.fixes import about_flags
 from sakura.models.folder import read_checkpoint
 from sakura.models.gguf.identify import is_gguf
 from sakura.models.identity import Model
@@ -28,13 +30,13 @@ class _Kind:
     setting: str
     """The setting that chooses it."""
     runs: Runs
-    examine: Callable[[Settings, list[str]], Model]
+    examine: Callable[[Settings, list[Text]], Model]
     """Identify the model and add what stands in its way to the list, without importing the engine."""
     open: Callable[[Settings, Model], Backend]
     head_start: float = 0
 
 
-def _examine_transformers(settings: Settings, problems: list[str]) -> Model:
+def _examine_transformers(settings: Settings, problems: list[Text]) -> Model:
     from sakura.infers.child.launch import examine
 
     return examine(settings, problems)
@@ -46,13 +48,13 @@ def _open_transformers(settings: Settings, model: Model) -> Backend:
     return start(settings, model)
 
 
-def _examine_vllm(settings: Settings, problems: list[str]) -> Model:
+def _examine_vllm(settings: Settings, problems: list[Text]) -> Model:
     from sakura.infers.vllm.adapters import check_adapters
     from sakura.infers.vllm.check import check_installation, check_model
 
-    problems += check_installation(settings)
+    problems += map(about_flags, check_installation(settings))
     model = read_checkpoint(settings, problems)
-    problems += check_model(settings, model) + check_adapters(settings, model)
+    problems += map(about_flags, check_model(settings, model) + check_adapters(settings, model))
     return model
 
 
@@ -61,11 +63,13 @@ def _open_vllm(settings: Settings, model: Model) -> Backend:
     from sakura.infers.vllm.cluster import is_headless
 
     if is_headless(settings):
-        raise SetupError("A node with --headless or a --node_rank above 0 only works for another. Use `sakura serve`.")
+        raise SetupError(
+            msg("A node with --headless or a --node_rank above 0 only works for another. Use `sakura serve`.")
+        )
     return VllmBackend(settings, model)
 
 
-def _examine_llamacpp(settings: Settings, problems: list[str]) -> Model:
+def _examine_llamacpp(settings: Settings, problems: list[Text]) -> Model:
     from sakura.infers.llamacpp.launch import examine
 
     return examine(settings, problems)
@@ -77,7 +81,7 @@ def _open_llamacpp(settings: Settings, model: Model) -> Backend:
     return start(settings, model)
 
 
-def _examine_ollama(settings: Settings, problems: list[str]) -> Model:
+def _examine_ollama(settings: Settings, problems: list[Text]) -> Model:
     from sakura.infers.ollama.discovery import identify
 
     return identify(settings, problems)
@@ -89,7 +93,7 @@ def _open_ollama(settings: Settings, model: Model) -> Backend:
     return OllamaBackend(settings, model)
 
 
-def _examine_upstream(settings: Settings, problems: list[str]) -> Model:
+def _examine_upstream(settings: Settings, problems: list[Text]) -> Model:
     from sakura.infers.upstream.discovery import identify
 
     return identify(settings, problems)
@@ -145,7 +149,7 @@ def make_plan(settings: Settings) -> Plan:
     except SetupError as error:
         if settings.transformers or (plan := fallback()) is None:
             raise
-        log.warning("The GPU engine cannot start, so llama.cpp takes over. %s", error)
+        log.warning(msg("The GPU engine cannot start, so llama.cpp takes over. {cause}", cause=error))
         return plan
 
 
@@ -162,22 +166,26 @@ def _plan(settings: Settings, name: str) -> Plan:
     problems = Problems()
     others = _flagged(settings)[1:]
     if others:
-        flags = " and ".join(flag_name(_KINDS[chosen].setting) for chosen in (name, *others))
-        problems.append(f"{flags} each choose a backend. Keep one of them.")
+        flags = join(msg(" and "), (flag_name(_KINDS[chosen].setting) for chosen in (name, *others)))
+        problems.append(about_flags(msg("{flags} each choose a backend. Keep one of them.", flags=flags)))
     else:
-        problems += _misplaced_settings(settings, name)
+        problems += map(about_flags, _misplaced_settings(settings, name))
     if settings.llama:
-        log.warning("--llama is no longer needed: the architecture is read from the model.")
+        log.warning(msg("--llama is no longer needed: the architecture is read from the model."))
     kind = _KINDS[name]
     if name == "vllm" and is_gguf(settings.model_name_or_path):
-        raise SetupError(*problems, "A GGUF file runs on llama.cpp, not on vLLM. Leave out --vllm.")
+        raise SetupError(*problems, about_flags(msg("A GGUF file runs on llama.cpp, not on vLLM. Leave out --vllm.")))
     try:
         model = kind.examine(settings, problems)
     except SetupError as error:
         raise SetupError(*problems, *error.args) from error
     except OSError as error:
-        unread = error.filename or "the model"
-        raise SetupError(*problems, f"Cannot read {unread} ({error.strerror}). Check its permissions.") from error
+        cause = msg(
+            "Cannot read {path} ({cause}).",
+            path=error.filename or settings.model_name_or_path,
+            cause=recognized(error.strerror),
+        )
+        raise SetupError(*problems, sentences(cause, msg("Check its permissions."))) from error
     problems.raise_any()
     model = replace(model, alias=settings.served_model_name, adapters=tuple(one.name for one in settings.lora_modules))
     opener = partial(kind.open, settings, model)
@@ -200,15 +208,26 @@ def _given(settings: Settings, names: list[str]) -> list[str]:
     return [name for name in names if getattr(settings, name) != Settings.model_fields[name].default]
 
 
-def _misplaced_settings(settings: Settings, backend: str) -> list[str]:
+def _misplaced_settings(settings: Settings, backend: str) -> list[Text]:
     problems = []
     for name in _given(settings, foreign_settings(backend)):
         takers = flag_of(Settings.model_fields[name]).backends
-        where = " or ".join(f"{taker} ({flag_name(_KINDS[taker].setting)})" for taker in takers)
+        where = join(msg(" or "), (f"{taker} ({flag_name(_KINDS[taker].setting)})" for taker in takers))
         if name != "engine_args":
-            problems.append(f"{flag_name(name)} is for {where}, but the backend is {backend}. Leave it out.")
+            problems.append(
+                msg(
+                    "{flag} is for {where}, but the backend is {backend}. Leave it out.",
+                    flag=flag_name(name),
+                    where=where,
+                    backend=backend,
+                )
+            )
             continue
         for key in settings.engine_args:
-            hint = suggestion(key, Settings.model_fields) or f" An engine's own flags are passed on only to {where}."
-            problems.append(f"{key if key.startswith('-') else '--' + key} is not a known flag.{hint}")
+            hint = suggestion(key, Settings.model_fields) or msg(
+                "An engine's own flags are passed on only to {where}.", where=where
+            )
+            problems.append(
+                sentences(msg("{flag} is not a known flag.", flag=key if key.startswith("-") else "--" + key), hint)
+            )
     return problems

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from enum import StrEnum
 
 from sakura.errors import Busy, Cancelled, EngineDown, SakuraError, SetupError
+from sakura.i18n import Text, first_line, msg, recognized, sentences, verbatim
 from sakura.infers.admission import Admission
 from sakura.infers.base import Backend
 from sakura.infers.plan import Plan, Runs
 from sakura.infers.session import Session
-from sakura.infers.watchdog import Checkup, Hung, Verdict, Watchdog
+from sakura.infers.watchdog import TOO_SLOW, Checkup, Hung, Verdict, Watchdog
 from sakura.utils.logs import without_text
 from sakura.utils.metrics import Metrics
 
@@ -46,7 +47,7 @@ class Restarter:
     """Starts the engine, then watches it from a thread and brings it back. It tells `report` each new state."""
 
     def __init__(
-        self, plan: Plan, warm_up: Callable[[Session], None], report: Callable[["Restarter", State, str], None]
+        self, plan: Plan, warm_up: Callable[[Session], None], report: Callable[["Restarter", State, Text], None]
     ) -> None:
         self.plan = plan
         self.backend: Backend | None = None
@@ -60,7 +61,7 @@ class Restarter:
         try:
             self._bring_up()
         except BaseException as error:
-            self._report(self, State.FAILED, f"The engine failed: {_headline(error)}")
+            self._report(self, State.FAILED, msg("The engine failed: {cause}", cause=first_line(error)))
             self._close_backend()
             raise
         self._thread.start()
@@ -70,7 +71,7 @@ class Restarter:
         self._retired.set()
         self.watchdog.dismiss()
 
-    def close(self, reason: str, *, wait: bool = False) -> None:
+    def close(self, reason: Text, *, wait: bool = False) -> None:
         """End open requests with `reason`, and close the engine. `wait` also sits out a restart that is under way."""
         self.retire()
         self.watchdog.end(reason)
@@ -84,7 +85,14 @@ class Restarter:
         except Exception as error:
             if self._retired.is_set() or (fallback := self.plan.fallback()) is None:
                 raise
-            log.warning("%s did not start, so %s takes over. %s", self.plan.engine, fallback.engine, _describe(error))
+            log.warning(
+                msg(
+                    "{engine} did not start, so {other} takes over. {cause}",
+                    engine=self.plan.engine,
+                    other=fallback.engine,
+                    cause=_describe(error),
+                )
+            )
             self._close_backend()
             self.plan = fallback
             self._open_and_try()
@@ -96,8 +104,8 @@ class Restarter:
             self._run_trial(backend, trial, lambda: False)
             self.watchdog = Watchdog(self.plan.hang_timeout, trial.reading_time, supervised=True)
         if self._retired.is_set():
-            raise EngineDown("The engine was stopped while it was loading.")
-        self._report(self, State.READY, "")
+            raise EngineDown(msg("The engine was stopped while it was loading."))
+        self._report(self, State.READY, verbatim(""))
 
     def _run_trial(self, backend: Backend, watchdog: Watchdog, cancelled: Callable[[], bool]) -> None:
         """With a queue of its own, as other requests may hold every slot."""
@@ -109,18 +117,20 @@ class Restarter:
         barren_lives = 0
         while cause := self._watch():
             barren_lives = 0 if self.watchdog.replied else barren_lives + 1
-            log.error("%s", cause)
+            log.error(cause)
             if self.plan.runs is Runs.REMOTELY:
                 back = self._poll(cause)
             elif barren_lives >= MOST_BARREN_LIVES:
-                back = self._give_up(cause, f"It has failed {barren_lives} times in a row without finishing a reply.")
+                back = self._give_up(
+                    cause, msg("It has failed {count} times in a row without finishing a reply.", count=barren_lives)
+                )
             else:
                 back = self._restart(cause, barren_lives)
             if not back:
                 return
             log.info("The engine is back")
 
-    def _watch(self) -> str | None:
+    def _watch(self) -> Text | None:
         """Wait for the engine to fail, and return the cause; or None, once retired."""
         watchdog = self.watchdog
         pause = CHECK_EVERY * (2 if self.plan.runs is Runs.REMOTELY else 1)  # Each check is a line in its log.
@@ -136,7 +146,7 @@ class Restarter:
             if cause and not self._retired.is_set():
                 return cause
 
-    def _examine(self, checkups: list[Checkup]) -> str | None:
+    def _examine(self, checkups: list[Checkup]) -> Text | None:
         """Give failed requests a verdict, or return why the engine is down."""
         if failure := self._failed_trial():
             # A request can lose its engine a moment before the engine is seen to be gone.
@@ -167,7 +177,7 @@ class Restarter:
                 break
         return failure
 
-    def _check(self) -> str | None:
+    def _check(self) -> Text | None:
         try:
             if backend := self.backend:
                 backend.check()
@@ -175,8 +185,10 @@ class Restarter:
             return _describe(error)
         return None
 
-    def _restart(self, cause: str, barren_lives: int) -> bool:
-        self._take_down(State.RESTARTING, f"{_headline(cause)} It is being restarted; try again shortly.")
+    def _restart(self, cause: Text, barren_lives: int) -> bool:
+        self._take_down(
+            State.RESTARTING, sentences(first_line(cause), msg("It is being restarted; try again shortly."))
+        )
         first = BACK_OFF[min(max(barren_lives - 1, 0), len(BACK_OFF) - 1)]
         for delay in (first, *BACK_OFF[1:]):
             if self._retired.wait(delay):
@@ -186,11 +198,17 @@ class Restarter:
             self._close_backend()
             if self._retired.is_set():
                 return False
-            log.error("The engine did not start again. %s", cause := failure)
-        return self._give_up(cause, "It cannot be restarted: see the log, then load the model again.")
+            cause = failure
+            log.error(msg("The engine did not start again. {cause}", cause=cause))
+        advice = msg("It cannot be restarted: see the log, then load the model again.")
+        on_page = msg(
+            "It cannot be restarted. Close programs that use the graphics card, and press Use beside the model on the "
+            "Model page."
+        )
+        return self._give_up(cause, advice.on_page(on_page))
 
-    def _poll(self, cause: str) -> bool:
-        self._take_down(State.RESTARTING, f"{_headline(cause)} Waiting for it to come back.")
+    def _poll(self, cause: Text) -> bool:
+        self._take_down(State.RESTARTING, sentences(first_line(cause), msg("Waiting for it to come back.")))
         patience: float | None = time.monotonic() + REMOTE_PATIENCE
         failed_trials = 0
         while not self._retired.wait(CHECK_EVERY + BACK_OFF[min(failed_trials, len(BACK_OFF) - 1)]):
@@ -199,25 +217,25 @@ class Restarter:
                     return True
                 failed_trials += 1
             if failure != cause and not self._retired.is_set():
-                log.warning("%s", cause := failure)
+                log.warning(cause := failure)
             if patience is not None and time.monotonic() > patience:
                 patience = None
-                self._give_up(cause, "It will be used again when it answers.")
+                self._give_up(cause, msg("It will be used again when it answers."))
         return False
 
-    def _try_start(self) -> str | None:
+    def _try_start(self) -> Text | None:
         try:
             self._bring_up()
         except Exception as error:
             return _describe(error)
         return None
 
-    def _give_up(self, cause: str, advice: str) -> bool:
-        log.error("The engine has failed. %s %s", advice, cause)
-        self._take_down(State.FAILED, f"{_headline(cause)} {advice}")
+    def _give_up(self, cause: Text, advice: Text) -> bool:
+        log.error(sentences(msg("The engine has failed."), advice, cause))
+        self._take_down(State.FAILED, sentences(first_line(cause), advice))
         return False
 
-    def _take_down(self, state: State, detail: str) -> None:
+    def _take_down(self, state: State, detail: Text) -> None:
         self._report(self, state, detail)
         self.watchdog.end(detail, failed=True)
         if self.plan.runs is not Runs.REMOTELY:
@@ -233,19 +251,18 @@ class Restarter:
                     log.exception("The engine did not close cleanly")
 
 
-def _blame(failed_trial: BaseException) -> str:
+def _blame(failed_trial: BaseException) -> Text:
     if isinstance(failed_trial, Hung):
-        return "The engine hung: it gives no token to any request. If it is only that slow, raise --hang_timeout."
-    return f"The engine fails every request. {without_text(_describe(failed_trial)).rstrip('.')}."
+        cause = msg("The engine hung: it gives no token to any request.")
+        return sentences(cause, msg("If it is only that slow, raise --hang_timeout.").on_page(TOO_SLOW))
+    cause = recognized(without_text(_describe(failed_trial)))
+    return sentences(
+        msg("The engine fails every request."), cause if cause.endswith(".") else msg("{cause}.", cause=cause)
+    )
 
 
-def _describe(error: BaseException) -> str:
+def _describe(error: BaseException) -> Text:
     if not isinstance(error, SakuraError):
         log.debug("The engine failed", exc_info=error)
-        return repr(error)
-    return str(error)
-
-
-def _headline(cause: object) -> str:
-    """The first line is for clients. The engine's last words, which follow it, are for the log."""
-    return str(cause).partition("\n")[0]
+        return verbatim(repr(error))
+    return error.message

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import replace
+from functools import lru_cache
 from typing import Self
 
 from sakura.errors import (
@@ -19,6 +20,7 @@ from sakura.errors import (
     TooLong,
     Unsupported,
 )
+from sakura.i18n import listed, msg, recognized
 from sakura.infers.admission import Admission, Priority, Ticket
 from sakura.infers.base import OPTIONS, TICK, Backend
 from sakura.infers.interrupted import InterruptedReply
@@ -40,7 +42,7 @@ _NEUTRAL = Sampling()
 _MOST_NAMED = 10
 _LONGEST_TOKEN = 64
 """Characters. Only runs of spaces or dashes make a longer one."""
-_OTHER_NAMES = {"num_beams": "beam search (num_beams, use_beam_search)"}
+_OTHER_NAMES = {"num_beams": msg("beam search (num_beams, use_beam_search)")}
 
 
 class Session:
@@ -66,6 +68,9 @@ class Session:
         self._admission = admission
         self._ticket = ticket
         self._refused_for = 0.0
+        self._count_tokens = lru_cache(maxsize=1)(backend.count_tokens)
+        """A prompt is fitted before its reply begins and again for each try, and counting may be a call to the "
+        "engine."""
 
     def fit(self, prompt: str, sampling: Sampling) -> Sampling:
         """Refuse what the engine cannot do, and cut `max_tokens` to the room that the prompt leaves."""
@@ -77,10 +82,14 @@ class Session:
             return sampling
         if len(prompt) > _LONGEST_TOKEN * context:  # Counting megabytes would take seconds.
             raise TooLong(
-                f"The prompt is {len(prompt)} characters, but the model's context holds {context} tokens. "
-                "Send less text at a time."
+                msg(
+                    "The prompt is {characters} characters, but the model's context holds {context} tokens. "
+                    "Send less text at a time.",
+                    characters=len(prompt),
+                    context=context,
+                )
             )
-        tokens = self.backend.count_tokens(prompt)
+        tokens = self._count_tokens(prompt)
         if tokens is None:
             return sampling
         if tokens >= context:
@@ -207,14 +216,14 @@ class Session:
         if checkup.verdict is None:
             raise error
         if checkup.verdict is Verdict.OVERLOADED and not call.answered:
-            return Busy(str(error))
-        log.warning("The engine failed one request. %s", without_text(str(error)))
-        raise GenerationFailed(str(error)) if isinstance(error, EngineDown) else error
+            return Busy(error.message)
+        log.warning(msg("The engine failed one request. {cause}", cause=recognized(without_text(error.message))))
+        raise GenerationFailed(error.message) if isinstance(error, EngineDown) else error
 
     def _raise_if_out_of_patience(self) -> None:
         ahead = max(self._ticket.not_before - time.monotonic(), 0)
         if self._ticket.priority < Priority.BACKGROUND and self._refused_for + ahead > BUSY_PATIENCE:
-            raise Busy("The upstream server is too busy to take the request. Try again later.", max(ahead, 1))
+            raise Busy(msg("The upstream server is too busy to take the request. Try again later."), max(ahead, 1))
 
     def _raise_if_over(self) -> None:
         self._raise_if_cancelled()
@@ -222,14 +231,15 @@ class Session:
 
     def _raise_if_cancelled(self) -> None:
         if self._cancelled():
-            raise Cancelled("The request was cancelled.")
+            raise Cancelled(msg("The request was cancelled."))
 
     def _refuse_unsupported(self, sampling: Sampling) -> None:
         options = self.backend.options
         refused = [name for name in OPTIONS - options if getattr(sampling, name) != getattr(_NEUTRAL, name)]
         refused = sorted([*refused, *(sampling.extra.keys() - (options - OPTIONS))])
         if refused:
-            names = ", ".join(_OTHER_NAMES.get(name, name[:100]) for name in refused[:_MOST_NAMED])
+            names = listed(_OTHER_NAMES.get(name, name[:100]) for name in refused[:_MOST_NAMED])
             raise Unsupported(
-                f"The loaded engine cannot honour {names}. Leave it out of the request.", refused[0][:100]
+                msg("The loaded engine cannot honour {names}. Leave it out of the request.", names=names),
+                refused[0][:100],
             )

@@ -5,10 +5,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Literal
 
 from sakura.errors import Cancelled, EngineDown
+from sakura.i18n import Text, msg, sentences
 from sakura.infers.admission import Admission, Priority
 from sakura.infers.base import Backend
+from sakura.infers.messages import TRY_AGAIN
 from sakura.infers.plan import Plan
 from sakura.infers.restarts import Restarter, State
 from sakura.infers.session import Session
@@ -22,7 +25,7 @@ log = logging.getLogger(__name__)
 
 _POLL = 0.05
 """Waits are short sleeps, because Ctrl-C does not interrupt a wait on a lock on Windows."""
-_STOPPING = "The server is shutting down."
+_STOPPING = msg("The server is shutting down.")
 
 
 class Supervisor:
@@ -30,7 +33,7 @@ class Supervisor:
 
     def __init__(self, warm_up: Callable[[Session], None], max_queue: int) -> None:
         self.state = State.NONE
-        self.detail = "No model is loaded."
+        self.detail = msg("No model is loaded.")
         """Why the state is not ready, in words for the user."""
         self.admission = Admission(0, max_queue)
         self.metrics = Metrics()
@@ -54,11 +57,11 @@ class Supervisor:
         return self._serving()[1]
 
     @property
-    def obstacle(self) -> str:
+    def obstacle(self) -> Text | Literal[""]:
         """Why no work can start now, if none can."""
         if self.state is not State.READY:
             return self.detail
-        return "" if self.admission.limit else "The upstream server is too busy to take a request. Waiting for it."
+        return "" if self.admission.limit else msg("The upstream server is too busy to take a request. Waiting for it.")
 
     def session(
         self,
@@ -87,19 +90,19 @@ class Supervisor:
                 if self.state is State.READY:
                     return
             time.sleep(_POLL)
-        raise Cancelled("The wait for the engine was cancelled.")
+        raise Cancelled(msg("The wait for the engine was cancelled."))
 
     def load(self, plan: Plan) -> None:
         """Start an engine in place of the present one, and warm it up. A failure is raised here, with its cause."""
         with self._loading:
             restarter = Restarter(plan, self._warm_up, self._report)
-            self._replace(restarter, f"{plan.model.id} is still loading. Try again shortly.")
+            self._replace(restarter, sentences(msg("{name} is still loading.", name=plan.model.id), TRY_AGAIN))
             log.info("Loading %s on %s", plan.model.id, plan.engine)
             started = time.monotonic()
             restarter.start()
             log.info("Ready in %.1f seconds, with %d slots", time.monotonic() - started, self.admission.slots)
 
-    def unload(self, detail: str) -> None:
+    def unload(self, detail: Text) -> None:
         """Close the engine, so that other work can have its memory. The state is loading until the next `load`."""
         with self._loading:
             self._replace(None, detail)
@@ -110,7 +113,7 @@ class Supervisor:
         with self._lock:
             before = self.state, self.detail
             if self.state in (State.NONE, State.FAILED):
-                self._set(State.DOWNLOADING, f"{label} is still downloading. Try again later.")
+                self._set(State.DOWNLOADING, msg("{name} is still downloading. Try again later.", name=label))
         try:
             yield
         finally:
@@ -132,7 +135,7 @@ class Supervisor:
         if restarter := self._stop():
             restarter.close(_STOPPING)
 
-    def _replace(self, restarter: Restarter | None, detail: str) -> None:
+    def _replace(self, restarter: Restarter | None, detail: Text) -> None:
         with self._lock:
             if self._stopping:
                 raise EngineDown(self.detail)
@@ -168,7 +171,7 @@ class Supervisor:
         while self.admission.running and not restarter.watchdog.failure and time.monotonic() < deadline:
             time.sleep(_POLL)
 
-    def _report(self, restarter: Restarter, state: State, detail: str) -> None:
+    def _report(self, restarter: Restarter, state: State, detail: Text) -> None:
         with self._lock:
             if restarter is not self._restarter:
                 return
@@ -179,6 +182,6 @@ class Supervisor:
                     self.metrics.restarts.inc()
             self._set(state, detail)
 
-    def _set(self, state: State, detail: str) -> None:
+    def _set(self, state: State, detail: Text) -> None:
         if not self._stopping:
             self.detail, self.state = detail, state

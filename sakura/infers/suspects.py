@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sakura.errors import EngineLost
+from sakura.i18n import Text, msg, recognized
 
 _SUSPECT_AFTER = 2
 """Crashes. One may be anything, and should not slow a job down."""
@@ -53,12 +54,13 @@ class Suspects:
         """
         return 1 << 2 * max(self._record(text).crashes + 1 - _SUSPECT_AFTER, 0)
 
-    def verdict(self, text: str) -> str | None:
+    def verdict(self, text: str) -> Text | None:
         """Why the text is not to be sent again, if it is not."""
         record = self._record(text)
         if record.alone < _GUILTY_ALONE and record.crashes < _GUILTY_AFTER:
             return None
-        return f"The engine failed {record.crashes} times on this line. {record.cause.partition('. ')[0].rstrip('.')}."
+        cause = recognized(record.cause.partition(". ")[0].rstrip(".") + ".")
+        return msg("The engine failed {count} times on this line. {cause}", count=record.crashes, cause=cause)
 
     def _record(self, text: str) -> _Record:
         record = self._records.get(text, _Record())

@@ -1,5 +1,6 @@
 """What the engines that hold a transformers tokenizer do with it."""
 
+from functools import lru_cache
 from typing import Any
 
 from sakura.models.identity import Model
@@ -10,11 +11,25 @@ DEFAULT_CONTEXT = 8192
 UNSTATED_CONTEXT = 2048
 """For a model that states no limit."""
 
+_KEPT_PROMPTS = 256
+_LONGEST_KEPT = 4096
+"""Characters."""
 
-def encode(tokenizer: Any, prompt: str) -> list[int]:
-    """A prompt's tokens, with the start token that the tokenizer asks for, but not twice."""
-    started = bool(tokenizer.bos_token) and prompt.startswith(tokenizer.bos_token)
-    return list(tokenizer.encode(prompt, add_special_tokens=not started))
+
+class Encoder:
+    """A prompt is counted before it is sent, so the latest are kept, and each is tokenized once."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        self._tokenizer = tokenizer
+        self._kept = lru_cache(_KEPT_PROMPTS)(self._encode)
+
+    def __call__(self, prompt: str) -> list[int]:
+        """Its tokens, with the start token that the tokenizer asks for, but not twice."""
+        return list(self._kept(prompt) if len(prompt) <= _LONGEST_KEPT else self._encode(prompt))
+
+    def _encode(self, prompt: str) -> tuple[int, ...]:
+        start = self._tokenizer.bos_token
+        return tuple(self._tokenizer.encode(prompt, add_special_tokens=not (start and prompt.startswith(start))))
 
 
 def end_token_ids(tokenizer: Any, model: Model) -> frozenset[int]:

@@ -7,6 +7,9 @@ from contextlib import contextmanager
 from enum import Enum, auto
 
 from sakura.errors import EngineDown, GenerationFailed
+from sakura.i18n import Text, msg, sentences
+
+TOO_SLOW = msg("If this computer is only that slow, choose a smaller model on the Model page.")
 
 _LONGEST_TICK = 1.0
 """A longer gap between ticks means that nobody was waiting, or that the machine slept."""
@@ -68,7 +71,7 @@ class Watchdog:
     """
 
     def __init__(self, timeout: float, reading_time: float = 0, *, supervised: bool = False) -> None:
-        self.failure: str | None = None
+        self.failure: Text | None = None
         """Why this life is over, in words for the user."""
         self.casualties = 0
         """How many requests were in the engine when it failed. None were, if it was closed on purpose."""
@@ -86,7 +89,7 @@ class Watchdog:
         self._checkups: list[Checkup] = []
         self._silence = _Silence()
 
-    def end(self, reason: str, *, failed: bool = False) -> None:
+    def end(self, reason: Text, *, failed: bool = False) -> None:
         if not self.failure:
             self.casualties = len(self._calls) if failed else 0
             self.failure = reason
@@ -126,8 +129,10 @@ class Watchdog:
             limit = self._limit(self._calls if everyones >= self._timeout else [call])
         if seconds >= limit:
             raise Hung(
-                f"The request hung: it got no token for {seconds:.0f} seconds. "
-                "If the engine is only that slow, raise --hang_timeout."
+                sentences(
+                    msg("The request hung: it got no token for {seconds} seconds.", seconds=f"{seconds:.0f}"),
+                    msg("If the engine is only that slow, raise --hang_timeout.").on_page(TOO_SLOW),
+                )
             )
 
     def patience_left(self) -> float:

@@ -3,8 +3,10 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from sakura.errors import SetupError
+from sakura.i18n import Text, join, listed, msg, sentences
 from sakura.models.downloads.hub import HubModel
 from sakura.models.library import Library, Stored
 from sakura.models.releases import find_releases, release_of_file, releases
@@ -21,7 +23,7 @@ class Choice:
     settings: Settings
     """With the path where the model is, or will be once `download` is pulled."""
     download: HubModel | None = None
-    reason: str = ""
+    reason: Text | Literal[""] = ""
     """Why this one, where the user did not say."""
 
     @property
@@ -50,7 +52,9 @@ def choose(settings: Settings, library: Library) -> Choice:
     source = find_source(name, settings.revision, settings, library)
     if source is None or Path(name.partition("/")[0]).is_dir():
         if hint := "/" not in name and not name.lower().endswith(".gguf") and similar_names(name, library):
-            raise SetupError(f"There is no model {name}.{hint} See `sakura models list`.")
+            raise SetupError(
+                sentences(msg("There is no model {name}.", name=name), hint, msg("See `sakura models list`."))
+            )
         return Choice(settings)
     path = library.path_of(source)
     if source.release and not source.revision and (stored := library.find(source.name)) and stored.complete:
@@ -61,7 +65,7 @@ def choose(settings: Settings, library: Library) -> Choice:
         # An engine fetches a checkpoint by itself, but knows nothing of our choice of mirror.
         return Choice(_at(settings, path), source) if source.mirror else Choice(settings)
     if settings.vllm:
-        raise SetupError(f"{source.name} is a GGUF file, which llama.cpp runs. Leave out --vllm.")
+        raise SetupError(msg("{name} is a GGUF file, which llama.cpp runs. Leave out --vllm.", name=source.name))
     return Choice(_at(settings, path), None if path.is_file() else source)
 
 
@@ -75,44 +79,48 @@ def find_source(name: str, revision: str | None, settings: Settings, library: Li
     return source and source.via(settings)
 
 
-def similar_names(name: str, library: Library, released: bool = True) -> str:
+def similar_names(name: str, library: Library, released: bool = True) -> Text | Literal[""]:
     """A sentence with the names that may have been meant, or an empty string."""
     names = [model.name for model in library.stored()]
     names += [release.name for release in releases() if released and release.name not in names]
     if longer := [known for known in names if known.lower().startswith(f"{name.lower()}-")]:
-        return f" Did you mean {' or '.join(longer[:5])}?"
+        return msg("Did you mean {names}?", names=join(msg(" or "), longer[:5]))
     return suggestion(name.lower(), names, "{}")
 
 
 def _unnamed(settings: Settings, library: Library) -> Choice:
     if settings.revision:
-        raise SetupError("--revision is for a named model. Set --model_name_or_path too, or leave it out.")
+        raise SetupError(msg("--revision is for a named model. Set --model_name_or_path too, or leave it out."))
     models = [model for model in library.stored() if model.complete]
     if found := _best_stored(models, library.last_used, settings):
         model, why = found
-        others = ", ".join(other.name for other in models if other is not model)
-        listing = f" Also on disk, for --model_name_or_path: {others}." if others else ""
-        return Choice(_at(settings, model.path), reason=f"No model is named, so {model.name} is used: {why}.{listing}")
+        others = listed(other.name for other in models if other is not model)
+        listing = msg("Also on disk, for --model_name_or_path: {names}.", names=others) if others else None
+        reason = msg("No model is named, so {name} is used: {why}.", name=model.name, why=why)
+        return Choice(_at(settings, model.path), reason=sentences(reason, listing))
     release, reason = advise(detect(), settings.reserve_vram)
     if release is None:
         raise DoesNotFit(reason)
     source = HubModel.of(release).via(settings)
-    listing = f" On disk, for --model_name_or_path: {', '.join(model.name for model in models)}." if models else ""
-    reason = f"No model is named, and {release.name} is advised. {reason}{listing}"
+    names = listed(model.name for model in models)
+    listing = msg("On disk, for --model_name_or_path: {names}.", names=names) if names else None
+    reason = sentences(msg("No model is named, and {name} is advised.", name=release.name), reason, listing)
     return Choice(_at(settings, library.path_of(source)), source, reason)
 
 
-def _best_stored(models: list[Stored], last_used: str, settings: Settings) -> tuple[Stored, str] | None:
+def _best_stored(models: list[Stored], last_used: str, settings: Settings) -> tuple[Stored, Text] | None:
     """What another program left in the hub's cache is taken unasked only if it is a release."""
     models = [model for model in models if model.ours or model.release]
     if last := next((model for model in models if model.name == last_used), None):
-        return last, "it was used last"
+        return last, msg("it was used last")
     if released := [model.release for model in models if model.release]:
         best = best_of(released, detect(), settings.reserve_vram)
-        return next(model for model in models if model.release == best), "of those on disk, it suits this machine best"
+        return next(model for model in models if model.release == best), msg(
+            "of those on disk, it suits this machine best"
+        )
     if models:
         newest = max(models, key=lambda model: (model.path.is_file(), model.path.stat().st_mtime))
-        return newest, "it is the newest in the model folder"
+        return newest, msg("it is the newest in the model folder")
     return None
 
 

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from sakura.errors import SetupError
+from sakura.i18n import Text, msg, sentences
 from sakura.models import catalog
+from sakura.models.fixes import ANOTHER_MODEL, CHECK_MODEL_PATH, about_flags
 from sakura.models.identify import choose_profile
 from sakura.models.identity import Model, Quantization, quant_in_name
 from sakura.models.prompts import ChatTemplate
@@ -17,7 +19,7 @@ from sakura.utils.paths import with_home
 
 log = logging.getLogger(__name__)
 
-_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _PRECISIONS = {"bfloat16": "bf16", "float16": "fp16", "float32": "fp32"}
 
 
@@ -29,14 +31,27 @@ class _Files:
         path = with_home(source)
         self.folder = path.absolute() if path.is_dir() else None
         if path.is_file():
-            raise SetupError(f"{source} is a file. Set --model_name_or_path to the folder that holds config.json.")
-        if self.folder is None and not _HUB_ID.fullmatch(source):
             raise SetupError(
-                f"There is no folder {source}, and it is not a Hugging Face id such as owner/name. "
-                "Check --model_name_or_path."
+                sentences(
+                    msg("{source} is a file.", source=source),
+                    msg("Set --model_name_or_path to the folder that holds config.json.").on_page(ANOTHER_MODEL),
+                )
             )
+        if self.folder is None and not HUB_ID.fullmatch(source):
+            cause = msg(
+                "There is no folder {source}, and it is not a Hugging Face id such as owner/name.", source=source
+            )
+            raise SetupError(sentences(cause, CHECK_MODEL_PATH))
         if self.folder is not None and revision is not None:
-            raise SetupError(f"--revision {revision} is for a Hugging Face id, but {source} is a folder. Leave it out.")
+            raise SetupError(
+                about_flags(
+                    msg(
+                        "--revision {revision} is for a Hugging Face id, but {source} is a folder. Leave it out.",
+                        revision=revision,
+                        source=source,
+                    )
+                )
+            )
 
     def text(self, name: str) -> str | None:
         path = self.folder / name if self.folder else self._download(name)
@@ -48,8 +63,15 @@ class _Files:
         except ValueError as error:
             value = error
         if not isinstance(value, dict):
-            reason = value if isinstance(value, ValueError) else "it is not a JSON object"
-            raise SetupError(f"{name} of {self._source} is damaged ({reason}). Download it again.")
+            reason = value if isinstance(value, ValueError) else msg("it is not a JSON object")
+            raise SetupError(
+                msg(
+                    "{name} of {source} is damaged ({cause}). Download it again.",
+                    name=name,
+                    source=self._source,
+                    cause=reason,
+                )
+            )
         return value
 
     def _download(self, name: str) -> Path | None:
@@ -63,23 +85,42 @@ class _Files:
             if absent and not (name == "config.json" and isinstance(error, errors.LocalEntryNotFoundError)):
                 return None
             raise SetupError(
-                f"There is no folder {self._source}, and Hugging Face did not give a model of that name: "
-                f"{cause_of(error)}. Check the name, add --mainland_china, set HF_ENDPOINT to a mirror, "
-                "or download the model and give its folder."
+                sentences(
+                    msg(
+                        "There is no folder {source}, and Hugging Face did not give a model of that name: {cause}.",
+                        source=self._source,
+                        cause=cause_of(error),
+                    ),
+                    msg(
+                        "Check the name, add --mainland_china, set HF_ENDPOINT to a mirror, or download the model and "
+                        "give its folder."
+                    ).on_page(sentences(msg("Check the network and press Try again."), ANOTHER_MODEL)),
+                )
             ) from error
 
 
-def read_checkpoint(settings: Settings, problems: list[str]) -> Model:
+def read_checkpoint(settings: Settings, problems: list[Text]) -> Model:
     """Identify --model_name_or_path. Flags that contradict it are added to `problems`."""
     source = settings.model_name_or_path
     if not source:
-        raise SetupError("No model is named. Set --model_name_or_path to a folder or a Hugging Face id, or --upstream.")
+        raise SetupError(
+            sentences(
+                msg("No model is named."),
+                msg("Set --model_name_or_path to a folder or a Hugging Face id, or --upstream.").on_page(ANOTHER_MODEL),
+            )
+        )
     files = _Files(source, settings.revision)
     config = files.json("config.json")
     if not config and files.folder and any(files.folder.glob("*.gguf")):
-        raise SetupError(f"{source} is a folder of GGUF files. Set --model_name_or_path to one of them.")
+        raise SetupError(
+            sentences(
+                msg("{source} is a folder of GGUF files.", source=source),
+                msg("Set --model_name_or_path to one of them.").on_page(ANOTHER_MODEL),
+            )
+        )
     if not config:
-        raise SetupError(f"{source} has no config.json, so it is not a transformers model. Check --model_name_or_path.")
+        cause = msg("{source} has no config.json, so it is not a transformers model.", source=source)
+        raise SetupError(sentences(cause, CHECK_MODEL_PATH))
     label = _label(files.folder or Path(source))
     name = str(config.get("sakura_name") or label)
     if config.get("sakura_version"):
@@ -90,7 +131,14 @@ def read_checkpoint(settings: Settings, problems: list[str]) -> Model:
     quantization = _quantization(files, config, label)
     problems += _method_problems(settings, name, quantization)
     if not settings.trust_remote_code and ("auto_map" in config or "auto_map" in files.json("tokenizer_config.json")):
-        problems.append(f"{name} comes with Python code of its own. If you trust its source, add --trust_remote_code.")
+        problems.append(
+            sentences(
+                msg("{name} comes with Python code of its own.", name=name),
+                msg("If you trust its source, add --trust_remote_code.").on_page(
+                    sentences(msg("The page cannot allow that code to run."), ANOTHER_MODEL)
+                ),
+            )
+        )
     if quantization:
         quant = f"{quantization.method}-{quantization.bits}bit"
     else:
@@ -130,10 +178,14 @@ def _quantization(files: _Files, config: dict[str, Any], label: str) -> Quantiza
             config=found,
         )
     except (AttributeError, TypeError, ValueError) as error:
-        raise SetupError(f"The quantization settings of {label} are damaged ({error}). Download it again.") from None
+        raise SetupError(
+            msg(
+                "The quantization settings of {name} are damaged ({cause}). Download it again.", name=label, cause=error
+            )
+        ) from None
 
 
-def _method_problems(settings: Settings, name: str, quantization: Quantization | None) -> list[str]:
+def _method_problems(settings: Settings, name: str, quantization: Quantization | None) -> list[Text]:
     actual = quantization.method if quantization else None
     claims = {"--use_gptq_model": "gptq" * settings.use_gptq_model, "--use_awq_model": "awq" * settings.use_awq_model}
     # vLLM's other methods, such as fp8, it can apply to plain weights itself.
@@ -142,10 +194,18 @@ def _method_problems(settings: Settings, name: str, quantization: Quantization |
     )
     if actual in ("gptq", "awq") and not any(claims.values()):
         log.info("%s is quantized with %s, and is loaded as such", name, actual.upper())
-    truth = f"is quantized with {actual.upper()}" if actual else "is not quantized"
-    fix = f"Use --use_{actual}_model, or leave it out." if actual in ("gptq", "awq") else "Leave it out."
+    truth = (
+        msg("{name} is quantized with {method}", name=name, method=actual.upper())
+        if actual
+        else msg("{name} is not quantized", name=name)
+    )
+    fix = msg("Leave it out.")
+    if actual in ("gptq", "awq"):
+        fix = msg("Use {flag}, or leave it out.", flag=f"--use_{actual}_model")
     return [
-        f"{flag} asks for {method.upper()}, but {name} {truth}. {fix}"
+        about_flags(
+            sentences(msg("{flag} asks for {method}, but {cause}.", flag=flag, method=method.upper(), cause=truth), fix)
+        )
         for flag, method in claims.items()
         if method and method != actual
     ]

@@ -3,8 +3,10 @@
 import logging
 from collections.abc import Callable
 
+from sakura.i18n import Text, listed, msg, sentences
 from sakura.models import catalog
 from sakura.models.catalog import Profile
+from sakura.models.fixes import about_flags
 from sakura.models.prompts import ChatFormat
 
 log = logging.getLogger(__name__)
@@ -14,7 +16,7 @@ def choose_profile(
     name: str,
     stated: str | None,
     requested: str | None,
-    problems: list[str],
+    problems: list[Text],
     own_format: Callable[[], ChatFormat | None] = lambda: None,
 ) -> tuple[str | None, Profile]:
     """The model's catalog version and profile, from the version that it `stated` and --model_version.
@@ -27,11 +29,26 @@ def choose_profile(
     if requested is not None:
         wanted = catalog.parse_version(requested, f"{name} {stated}")
         if wanted not in versions:
-            problems.append(f"--model_version {requested} is not a Sakura version. Use one of {', '.join(versions)}.")
+            problems.append(
+                about_flags(
+                    msg(
+                        "--model_version {requested} is not a Sakura version. Use one of {versions}.",
+                        requested=requested,
+                        versions=listed(versions),
+                    )
+                )
+            )
         elif stated in versions and stated != wanted:
             problems.append(
-                f"--model_version is {requested}, but {name} is version {stated}. "
-                f"Use --model_version {stated}, or leave it out."
+                about_flags(
+                    msg(
+                        "--model_version is {requested}, but {name} is version {stated}. "
+                        "Use --model_version {stated}, or leave it out.",
+                        requested=requested,
+                        name=name,
+                        stated=stated,
+                    )
+                )
             )
         else:
             version = wanted
@@ -42,13 +59,22 @@ def choose_profile(
     chat = own_format()
     if chat is not None:
         log.warning(
-            "%s is not a Sakura model that this release knows, so its own chat template is used. "
-            "If it is one, set --model_version.",
-            name,
+            msg(
+                "{name} is not a Sakura model that this release knows, so its own chat template is used. "
+                "If it is one, set --model_version.",
+                name=name,
+            )
         )
     elif requested is None:
         problems.append(
-            f"Cannot tell which Sakura version {name} is, and so how to prompt it. "
-            f"Set --model_version to one of {', '.join(versions)}."
+            sentences(
+                msg("Cannot tell which Sakura version {name} is, and so how to prompt it.", name=name),
+                msg("Set --model_version to one of {versions}.", versions=listed(versions)).on_page(
+                    msg(
+                        "If it is a Sakura model, give its file back the name that it was released under. "
+                        "Otherwise choose another under Models."
+                    )
+                ),
+            )
         )
     return None, catalog.generic_profile(chat)

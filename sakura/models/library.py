@@ -9,8 +9,10 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
+from typing import Literal
 
 from sakura.errors import SakuraError, SetupError
+from sakura.i18n import Text, msg, recognized, sentences
 from sakura.models.downloads.files import PARTIAL, Origin, Report, download, locked
 from sakura.models.downloads.hub import HubModel, look_up
 from sakura.models.gguf.identify import read_parts
@@ -72,7 +74,7 @@ class Library:
         """Download what is not here yet, and return the model's path."""
         path = self.path_of(source)
         folder = path.parent if source.file else path
-        log.info("Downloading %s from %s", source.name, source.host)
+        log.info(msg("Downloading {name} from {host}", name=source.name, host=source.host))
         with self._locked(source.origin, path):
             files = wait_for(lambda: look_up(source), lambda: report(0, 0))
             download(source.origin, [(file, folder / PurePosixPath(file.name).name) for file in files], report)
@@ -82,17 +84,28 @@ class Library:
         """Delete its own files and no others. Of a link, only the link goes."""
         root = self.folder.resolve()
         if not model.ours:
-            fix = "Delete it yourself; from Hugging Face's cache, with `hf cache rm`."
-            raise SetupError(f"{model.name} lies outside the model folder, where other programs may use it too. {fix}")
+            cause = msg("{name} lies outside the model folder, where other programs may use it too.", name=model.name)
+            fix = msg("Delete it yourself; from Hugging Face's cache, with `hf cache rm`.")
+            raise SetupError(sentences(cause, fix.on_page(msg("Delete {path} yourself.", path=model.path))))
         if not all(file.parent.resolve().is_relative_to(root) for file in model.files):
-            raise SetupError(f"{model.name} is reached through a link that leaves {self.folder}. Remove it by hand.")
+            raise SetupError(
+                msg(
+                    "{name} is reached through a link that leaves {folder}. Remove it by hand.",
+                    name=model.name,
+                    folder=self.folder,
+                )
+            )
         with self._locked(Origin(model.name), model.path):
             try:
                 for file in model.files:
                     file.unlink(missing_ok=True)
             except OSError as error:
                 raise SakuraError(
-                    f"{model.name} cannot be removed: {error.strerror}. Stop any server that has it loaded."
+                    msg(
+                        "{name} cannot be removed: {cause}. Stop any server that has it loaded.",
+                        name=model.name,
+                        cause=recognized(error.strerror),
+                    )
                 ) from error
         with suppress(OSError):  # The first folder that holds anything else stays.
             for folder in model.files[0].parents[: len(model.files[0].relative_to(self.folder).parts) - 1]:
@@ -118,7 +131,7 @@ class Library:
         return locked(origin, self.folder / ".locks" / name)
 
 
-def damage(model: Stored) -> str:
+def damage(model: Stored) -> Text | Literal[""]:
     """What is wrong with a GGUF file, such as one that a browser left cut short, or an empty string."""
     try:
         return _damage(model.path, model.size, model.path.stat().st_mtime_ns) if model.path.is_file() else ""
@@ -134,12 +147,12 @@ def stored_at(path: Path) -> Stored:
 
 
 @lru_cache(maxsize=256)
-def _damage(path: Path, size: int, changed: int) -> str:
+def _damage(path: Path, size: int, changed: int) -> Text | Literal[""]:
     """Cached for as long as the files stay the same, since the page asks every second or two."""
     try:
         read_parts(path)
     except SetupError as error:
-        return str(error)
+        return error.message
     return ""
 
 

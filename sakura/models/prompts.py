@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NoReturn, Protocol, Self
 
 from sakura.errors import BadRequest
+from sakura.i18n import msg
 from sakura.types import Message, Term
 
 
@@ -69,7 +70,9 @@ class ChatTemplate:
         try:
             return self._template.render(messages=turns, add_generation_prompt=True, **switches)
         except Exception as error:  # A template is a program, and can fail in any way.
-            raise BadRequest(f"The model's chat template refuses these messages: {error}", "messages") from error
+            raise BadRequest(
+                msg("The model's chat template refuses these messages: {cause}", cause=error), "messages"
+            ) from error
 
 
 def takes(chat: ChatFormat, *roles: str) -> bool:

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 
 from sakura.i18n import msg
 from sakura.settings.base import Flag, Options
-from sakura.utils.mirrors import describe_mirrors
+from sakura.utils.network import describe_mirrors
 
 _SIZE = re.compile(r"\s*([\d.]+)\s*([gm])(?:i?b)?\s*", re.IGNORECASE)
 _MOST_RESERVE = 200

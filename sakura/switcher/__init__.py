@@ -11,9 +11,11 @@ from functools import partial
 from pathlib import Path
 
 from sakura.errors import BadRequest, SakuraError, SetupError
+from sakura.i18n import listed, msg, sentences
 from sakura.infers.llamacpp.fallback import WrongBuild
 from sakura.infers.llamacpp.install import install
 from sakura.infers.llamacpp.program import find_program
+from sakura.infers.plan import Plan
 from sakura.infers.registry import chosen_backend, foreign_settings, make_plan
 from sakura.infers.supervisor import State, Supervisor
 from sakura.models.choice import Choice, choose, is_remote
@@ -33,6 +35,7 @@ log = logging.getLogger(__name__)
 LLAMACPP = "llama.cpp"
 
 _HARDWARE_AGE = 5.0
+_SEE_LIBRARY = msg("See GET /v1/library.").on_page(msg("Reload the page, and choose one under Models."))
 _OF_ONE_MODEL = (
     "model_version",
     "revision",
@@ -63,6 +66,8 @@ class Switcher:
         self.task: Task | None = None
         self._first: Settings | None = None
         """Those of the command line's model, which gets its own flags back when it is loaded again."""
+        self._replaced: Plan | None = None
+        """The model that is loaded again if the one that is now loading fails."""
         self._lock = threading.Lock()
         self._hardware, self._looked = detect(), time.monotonic()
         if not is_remote(settings):
@@ -90,7 +95,12 @@ class Switcher:
     def load(self, name: str, download: bool, mirror: bool, unverified: bool = False) -> Task:
         """Start switching to a model. Only with `download` is it, or llama.cpp, fetched when missing or damaged."""
         if is_remote(self.settings):
-            raise Conflict("This server uses another program's model. Start it without --upstream or --ollama.")
+            raise Conflict(
+                sentences(
+                    msg("This server uses another program's model."),
+                    msg("Start it without --upstream or --ollama.").on_page(msg("Switch the model in that program.")),
+                )
+            )
         stored = next((model for model in self.loadable() if model.name == name and model.complete), None)
         if stored and not (download and find_releases(name) and damage(stored)):
             source, path = None, stored.path
@@ -100,7 +110,8 @@ class Switcher:
         choice = Choice(self.settings_for(str(path)), source)
         missing = [name] * (source is not None) + [LLAMACPP] * lacks_llamacpp(choice.settings)
         if missing and not download:
-            raise Conflict(f'{" and ".join(missing)} must be downloaded first. To agree, send "download": true.')
+            fix = msg('To agree, send "download": true.').on_page(msg("Press Download and use."))
+            raise Conflict(sentences(msg("{names} must be downloaded first.", names=listed(missing)), fix))
         task = self.begin(name, "install" if LLAMACPP in missing else "download" if missing else "load")
         return task.start(lambda: self._get_and_load(task, choice, unverified))
 
@@ -115,7 +126,7 @@ class Switcher:
     def download(self, name: str, mirror: bool) -> Task:
         source = self._source(name, mirror)
         if any(model.release == source.release and model.complete and not damage(model) for model in self.loadable()):
-            raise Conflict(f"{source.name} is on disk already.")
+            raise Conflict(msg("{name} is on disk already.", name=source.name))
         task = self.begin(source.name, "download")
         return task.start(lambda: self._pull(task, source))
 
@@ -130,7 +141,9 @@ class Switcher:
     def begin(self, name: str, step: Step) -> Task:
         with self._lock:
             if self.task and self.task.state == "running":
-                raise Conflict(f"The server is busy with {self.task.name}. Wait for that, or cancel it.")
+                raise Conflict(
+                    msg("The server is busy with {name}. Wait for that, or cancel it.", name=self.task.title)
+                )
             self.task = Task(name, step)
             return self.task
 
@@ -139,29 +152,33 @@ class Switcher:
         task = self.task
         if task and task.state == "running":
             if task.step in ("load", "remove"):
-                raise Conflict(f"The server is busy with {task.name}, which cannot be stopped now. Wait for it.")
+                raise Conflict(
+                    msg("The server is busy with {name}, which cannot be stopped now. Wait for it.", name=task.title)
+                )
             task.cancelling = True
 
     def remove(self, name: str) -> None:
         model = next((model for model in self.loadable() if model.name == name), None)
         if model is None:
-            raise UnknownModel("There is no model of that name on disk. See GET /v1/library.", "name")
+            raise UnknownModel(sentences(msg("There is no model of that name on disk."), _SEE_LIBRARY), "name")
         with self._lock:
-            plan, task = self.engine.plan, self.task
-            serving = plan and plan.model.path == model.path and self.engine.state is not State.FAILED
+            present = None if self.engine.state is State.FAILED else self.engine.plan
+            serving = any(plan and plan.model.path == model.path for plan in (present, self._replaced))
+            task = self.task
             if serving or (task and task.state == "running" and task.name == name):
-                raise Conflict(f"{name} is in use. Switch to another model, or cancel its download, first.")
+                raise Conflict(
+                    msg("{name} is in use. Switch to another model, or cancel its download, first.", name=name)
+                )
             try:
                 self.library.remove(model)
             except SakuraError as error:
-                raise Conflict(str(error)) from error
+                raise Conflict(error.message) from error
 
     def _source(self, name: str, mirror: bool) -> HubModel:
         release = next((release for release in find_releases(name) if release.name == name), None)
         if release is None:
-            raise UnknownModel(
-                "That is the name of neither a released model nor one in the model folder. See GET /v1/library.", "name"
-            )
+            cause = msg("That is the name of neither a released model nor one in the model folder.")
+            raise UnknownModel(sentences(cause, _SEE_LIBRARY), "name")
         return HubModel.of(release, mirror=mirror)
 
     def settings_for(self, path: str) -> Settings:
@@ -200,7 +217,7 @@ class Switcher:
         except WrongBuild as error:
             if not (installs or self.settings.yes):
                 raise
-            log.warning("%s", error)
+            log.warning(error.message)
             self._get_and_load(task, Choice(choice.settings), unverified)
         except SetupError:
             if damage(stored_at(Path(choice.settings.model_name_or_path or "").absolute())):
@@ -209,15 +226,24 @@ class Switcher:
 
     def _load(self, task: Task, settings: Settings) -> None:
         plan = make_plan(settings)
-        previous = self.engine.plan if self.engine.state is State.READY else None
+        with self._lock:
+            self._replaced = previous = self.engine.plan if self.engine.state is State.READY else None
         try:
             self.engine.load(plan)
         except SakuraError:
             if previous:
-                log.warning("%s did not load, so %s is loaded again", task.name, previous.model.id)
+                log.warning(
+                    msg(
+                        "{name} did not load, so {previous} is loaded again",
+                        name=task.title,
+                        previous=previous.model.id,
+                    )
+                )
                 with suppress(SakuraError):
                     self.engine.load(previous)
             raise
+        finally:
+            self._replaced = None
         if plan.model.path:
             self.library.note_used(plan.model.path)
 

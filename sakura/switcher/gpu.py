@@ -6,6 +6,7 @@ from functools import cached_property
 
 from sakura.bench.compare import SECONDS, check_comparable, compare
 from sakura.errors import SetupError
+from sakura.i18n import Text, msg, sentences
 from sakura.infers.child import install
 from sakura.infers.child.comparisons import Comparison, recall
 from sakura.infers.child.environment import Environment
@@ -15,9 +16,7 @@ from sakura.infers.supervisor import State
 from sakura.models.gguf.identify import is_gguf
 from sakura.settings import Settings
 from sakura.switcher import Switcher
-from sakura.switcher.tasks import Conflict, Task
-
-NAME = "GPU engine"
+from sakura.switcher.tasks import GPU_ENGINE, Conflict, Task
 
 
 class GpuEngine:
@@ -52,10 +51,10 @@ class GpuEngine:
         """Start installing it. The present model serves meanwhile, and the engines are then compared on it."""
         settings = self._switcher.settings
         if Environment(settings).installed:
-            raise Conflict("The GPU engine is installed already.")
+            raise Conflict(msg("The GPU engine is installed already."))
         with _as_conflict():
             build = self.build or torch_build(self._switcher.hardware)
-        task = self._switcher.begin(NAME, "install")
+        task = self._switcher.begin(GPU_ENGINE, "install")
 
         def work() -> None:
             install.install(settings, task.report, build, lambda: task.enter("unpack"))
@@ -67,10 +66,10 @@ class GpuEngine:
     def compare(self) -> Task:
         """Start comparing the engines on the present model, which is away meanwhile."""
         if (settings := self._model_settings()) is None:
-            raise Conflict("The engines are compared on a GGUF model, and none is loaded. Load one first.")
+            raise Conflict(msg("The engines are compared on a GGUF model, and none is loaded. Load one first."))
         with _as_conflict():
             check_comparable(settings)
-        task = self._switcher.begin(NAME, "compare")
+        task = self._switcher.begin(GPU_ENGINE, "compare")
         return task.start(lambda: self._compare(task, settings))
 
     def remove(self) -> Task:
@@ -79,29 +78,29 @@ class GpuEngine:
         running = engine.plan and engine.plan.engine == "transformers" and engine.state is not State.FAILED
         in_use = running and Environment(self._switcher.settings).installed
         if in_use and (settings is None or settings.transformers):
-            raise Conflict("The present model needs the GPU engine. Switch to a GGUF model on llama.cpp first.")
-        task = self._switcher.begin(NAME, "remove")
+            raise Conflict(msg("The present model needs the GPU engine. Switch to a GGUF model on llama.cpp first."))
+        task = self._switcher.begin(GPU_ENGINE, "remove")
 
         def work() -> None:
             with ExitStack() as stack:
                 if in_use and settings:
-                    stack.enter_context(self._model_away(task, settings, "The GPU engine is being removed."))
+                    stack.enter_context(self._model_away(task, settings, msg("The GPU engine is being removed.")))
                 install.remove(self._switcher.settings)
 
         return task.start(work)
 
     def _compare(self, task: Task, settings: Settings) -> None:
         task.enter("compare")
-        with self._model_away(task, settings, "The engines are being compared, which takes a few minutes."):
+        with self._model_away(task, settings, msg("The engines are being compared, which takes a few minutes.")):
             compare(settings, SECONDS, lambda: task.cancelling)
 
     @contextmanager
-    def _model_away(self, task: Task, settings: Settings, why: str) -> Iterator[None]:
+    def _model_away(self, task: Task, settings: Settings, why: Text) -> Iterator[None]:
         """Afterwards it is loaded on whichever engine is then its default."""
         engine = self._switcher.engine
         previous = engine.plan
         assert previous
-        engine.unload(f"{why} Try again shortly.")
+        engine.unload(sentences(why, msg("Try again shortly.")))
         try:
             yield
             plan = make_plan(settings)
@@ -125,4 +124,4 @@ def _as_conflict() -> Iterator[None]:
     try:
         yield
     except SetupError as error:
-        raise Conflict(str(error)) from error
+        raise Conflict(error.message) from error

@@ -20,10 +20,6 @@ _TICK = 0.1
 _READ_AHEAD = 64
 
 
-def reason(error: Exception) -> str:
-    return str(error) or type(error).__name__
-
-
 def web_client() -> httpx.Client:
     """For downloads. It trusts the system's certificates too: game accelerators re-sign what they relay."""
     import certifi

@@ -65,6 +65,7 @@ def apple_gpu(ram_total: int, ram_free: int) -> Gpu:
     limit = _output("/usr/sbin/sysctl", "-n", "iogpu.wired_limit_mb")
     share = ram_total * 3 // 4 if ram_total > 32 * 2**30 else ram_total * 2 // 3
     total = (int(limit) * _MIB if limit.isdigit() else 0) or share
+    # untranslated: a product's name
     name = _output("/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string") or "Apple silicon"
     # It compresses and swaps out idle programs to make room, so its count of free memory is much too low.
     return Gpu(name, "apple", total, min(total, max(ram_free, ram_total // 2)), unified=True)
@@ -98,8 +99,13 @@ def registry_gpus() -> list[Gpu]:
     return list(dict.fromkeys(gpus))  # A driver that was installed again leaves a second entry.
 
 
+def nvidia_smi() -> str | None:
+    """The program that comes with NVIDIA's driver, if that is installed."""
+    return next(filter(None, map(shutil.which, ("nvidia-smi", _WSL_NVIDIA_SMI, _OLD_NVIDIA_SMI))), None)
+
+
 def _ask_nvidia(fields: str) -> str:
-    program = next(filter(None, map(shutil.which, ("nvidia-smi", _WSL_NVIDIA_SMI, _OLD_NVIDIA_SMI))), None)
+    program = nvidia_smi()
     return _output(program, f"--query-gpu={fields}", "--format=csv,noheader,nounits") if program else ""
 
 

@@ -3,6 +3,9 @@
 import re
 from ipaddress import ip_address
 
+from sakura.i18n import Text, msg, recognized
+from sakura.utils.mirrors import CHINA, host_of
+
 
 def is_loopback(host: str) -> bool:
     try:
@@ -20,9 +23,37 @@ def reachable(host: str) -> str:
     return {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
 
 
-def cause_of(error: BaseException) -> str:
-    """An HTTP client's error in a few words. Its own text may quote a signed address."""
+def describe_mirrors() -> Text:
+    hub, github, packages, torch = map(host_of, CHINA)
+    return msg(
+        "{hub} for models, {github} for llama.cpp, and {packages} and {torch} for packages",
+        hub=hub,
+        github=github,
+        packages=packages,
+        torch=torch,
+    )
+
+
+def words_of(error: BaseException) -> Text:
+    """What a library or the system says went wrong, less any address, which may be a signed one."""
+    words = re.sub(r"\w+://\S+", "…", str(error).strip().partition("\n")[0])
+    return recognized(re.sub(r"^\[Errno -?\d+\] ", "", words)[:120].rstrip(". ") or type(error).__name__)
+
+
+def cause_of(error: BaseException) -> Text:
+    """Why a download failed, as a clause about its host."""
+    import httpx
+
     if (response := getattr(error, "response", None)) is not None:
-        return f"it answered with status {response.status_code}"
-    words = re.sub(r"\w+://\S+", "…", str(error).strip().partition("\n")[0])[:120].rstrip(". ")
-    return f"{type(error).__name__} ({words})" if words else type(error).__name__
+        return msg("it answered with status {status}", status=response.status_code)
+    if isinstance(error, httpx.TimeoutException):
+        return msg("it did not answer in time")
+    if isinstance(error, httpx.ProxyError):
+        return msg("the proxy did not let the request through ({cause})", cause=words_of(error))
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        return msg("its certificate is not trusted, as happens behind some proxies and game accelerators")
+    if isinstance(error, httpx.ConnectError):
+        return msg("no connection could be made ({cause})", cause=words_of(error))
+    if isinstance(error, httpx.NetworkError | httpx.RemoteProtocolError):
+        return msg("the connection was cut")
+    return words_of(error)

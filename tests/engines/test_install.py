@@ -119,7 +119,7 @@ def test_a_stopped_download_installs_nothing_and_is_resumed(github, ranges):
         (lambda github: github.routes.update({f"/store/{RUNTIME}": bytes(10**6)}), "does not match"),
         (lambda github: github.assets[RUNTIME].update(digest=None), "no SHA-256 digest"),
         (lambda github: github.assets.pop(RUNTIME), "does not list cudart"),
-        (lambda github: github.routes.update({f"/tags/{RELEASE}": (403, b"")}), "403.*--llama_releases"),
+        (lambda github: github.routes.update({f"/tags/{RELEASE}": (403, b"")}), "(?s)403.*--llama_releases"),
         (lambda github: github.routes.update({f"/tags/{RELEASE}": b"<html>"}), "release API"),
         (lambda github: github.routes.update({f"/tags/{RELEASE}": Raw([])}), "--llama_server"),
         (lambda github: github.routes.update({f"/store/{RUNTIME}": Raw([])}), "resumes"),

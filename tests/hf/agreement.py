@@ -4,7 +4,7 @@ import random
 
 import torch
 
-from sakura.infers.hf.request import Request
+from sakura.infers.hf.request import EngineRequest
 from sakura.infers.hf.scheduler import Scheduler
 from sakura.types import Sampling
 
@@ -16,7 +16,7 @@ def new_request(length, seed=0, **options):
 
 
 def asking(prompt, **options):
-    return Request(list(prompt), Sampling(**options), 10**6, frozenset(), lambda tokens: "")
+    return EngineRequest(list(prompt), Sampling(**options), 10**6, frozenset(), lambda tokens: "")
 
 
 def run(runner, arrivals, limits=None, cancels=()):

@@ -9,7 +9,8 @@ from sakura.api import library
 from sakura.errors import SetupError
 from sakura.infers.llamacpp.fallback import WrongBuild
 from sakura.infers.plan import Plan
-from sakura.switcher.gpu import NAME, GpuEngine
+from sakura.switcher.gpu import GpuEngine
+from sakura.switcher.tasks import GPU_ENGINE
 from tests.jobs.helpers import model
 from tests.support.scripted import scripted_model
 
@@ -42,7 +43,7 @@ def script_switches(monkeypatch, installed):
     monkeypatch.setattr(switching, "make_plan", make_plan)
     monkeypatch.setattr(switching, "install", install)
     for action in ("install", "compare"):  # tests/child has these in full.
-        monkeypatch.setattr(GpuEngine, action, lambda gpu: gpu._switcher.begin(NAME, "compare").start(lambda: None))
+        monkeypatch.setattr(GpuEngine, action, lambda gpu: gpu._switcher.begin(GPU_ENGINE, "compare").start(lambda: None))
     for module in (library, switching):
         monkeypatch.setattr(module, "find_program", lambda settings: "found" if world.installed else None)
     return world

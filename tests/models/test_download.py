@@ -55,7 +55,7 @@ def test_a_broken_line_is_resumed_for_as_long_as_it_gets_further(library, hub):
 
 def test_a_dead_line_names_the_ways_out_and_the_next_try_resumes(library, hub):
     hub.cut_after = [120_000, 0, 0]
-    with pytest.raises(DownloadFailed, match=r"is kept.*HF_ENDPOINT.*--model_name_or_path") as failure:
+    with pytest.raises(DownloadFailed, match=r"(?s)is kept.*HF_ENDPOINT.*--model_name_or_path") as failure:
         pull(library)
     assert "secret" not in str(failure.value)
     assert [(model.name, model.size, model.complete) for model in library.stored()] == [(MODEL.name, 120_000, False)]

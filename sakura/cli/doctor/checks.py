@@ -16,7 +16,7 @@ from sakura.models.library import Library, damage
 from sakura.models.sizing.advice import advise
 from sakura.settings import Settings
 from sakura.utils.hardware import Gpu, Hardware, size_text
-from sakura.utils.mirrors import describe_mirrors
+from sakura.utils.network import describe_mirrors
 
 
 class Finding(NamedTuple):

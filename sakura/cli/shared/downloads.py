@@ -11,7 +11,7 @@ from sakura.models.downloads.hub import HubModel
 from sakura.models.library import Library
 from sakura.settings import Settings
 from sakura.settings.remembered import choose_mirrors
-from sakura.utils.mirrors import describe_mirrors
+from sakura.utils.network import describe_mirrors
 
 T = TypeVar("T")
 

@@ -8,10 +8,12 @@ from contextlib import closing
 from itertools import count
 
 from sakura.errors import EngineDown, SakuraError, SetupError
+from sakura.i18n import Text, first_line, msg, recognized, sentences
 from sakura.infers.base import TICK
 from sakura.infers.child.channel import ENGINE, Channel, Count, Generate, Log, Ready, Start
 from sakura.infers.child.wakeups import Wakeups
 from sakura.infers.mailbox import Mailbox
+from sakura.infers.messages import INSTALL_GPU_ENGINE, did_not_load, with_output
 from sakura.settings import Settings
 from sakura.settings.backends import EngineOptions, ModelOptions
 from sakura.types import Chunk, Sampling
@@ -41,7 +43,8 @@ class ChildBackend:
         try:
             self._child = Child(command, {}, _hear, piped=True)
         except OSError as error:
-            raise SetupError(f"Cannot run {command[0]} ({error.strerror}). Run `sakura engine install gpu`.") from error
+            cause = msg("Cannot run {program} ({cause}).", program=command[0], cause=recognized(error.strerror))
+            raise SetupError(sentences(cause, INSTALL_GPU_ENGINE)) from error
         try:
             self._channel = Channel(*self._child.pipes)
             given = {name: getattr(settings, name) for name in settings.model_fields_set & _SENT_SETTINGS}
@@ -64,10 +67,10 @@ class ChildBackend:
 
     def check(self) -> None:
         if self._failure:
-            raise EngineDown(str(self._failure))
+            raise EngineDown(self._failure.message)
 
     def close(self) -> None:
-        self._fail(EngineDown("The engine was shut down."))
+        self._fail(EngineDown(msg("The engine was shut down.")))
         self._child.kill()
 
     def _ask(self, order: Generate | Count) -> Generator[Chunk, None, None]:
@@ -90,9 +93,10 @@ class ChildBackend:
         deadline = time.monotonic() + _LOAD_TIMEOUT
         while not self._started.wait(TICK):  # Windows delivers Ctrl-C only between waits.
             if time.monotonic() > deadline:
-                raise SetupError(self._with_last_words(f"The engine had not loaded the model after {_LOAD_TIMEOUT} s."))
+                cause = msg("The engine had not loaded the model after {seconds} s.", seconds=_LOAD_TIMEOUT)
+                raise SetupError(self._with_last_words(cause))
         if self._ready is None:
-            raise self._failure if isinstance(self._failure, SetupError) else SetupError(str(self._failure))
+            raise self._failure if isinstance(self._failure, SetupError) else SetupError(recognized(self._failure))
         return self._ready
 
     def _receive(self) -> None:
@@ -103,14 +107,16 @@ class ChildBackend:
                 self._wakeups.send((box, item) for number, item in batch if (box := self._mailboxes.get(number)))
         finally:
             status = self._child.status(_EXIT_PATIENCE)
-            what = "stopped answering" if status is None else describe_exit(status)
+            headline = msg("The engine's process stopped answering.")
+            if status is not None:
+                headline = msg("The engine's process {cause}.", cause=describe_exit(status))
             # Once it serves, its words might quote a request, and the first line reaches other clients.
-            said = [f"It said: {line}" for line in self._child.last_words()[-1:] if not self._ready]
-            self._fail(EngineDown(self._with_last_words(" ".join([f"The engine's process {what}.", *said]))))
+            said = [msg("It said: {words}", words=line) for line in self._child.last_words()[-1:] if not self._ready]
+            self._fail(EngineDown(self._with_last_words(headline, *said)))
 
     def _note(self, content: Log | Ready | SakuraError) -> None:
         if isinstance(content, Log):
-            logging.getLogger(content.logger).log(content.level, "%s", content.text)
+            logging.getLogger(content.logger).log(content.level, content.text)
         elif isinstance(content, Ready):
             self._ready = content
             self._started.set()
@@ -122,8 +128,9 @@ class ChildBackend:
         self._started.set()
         self._wakeups.send((mailbox, _for_clients(self._failure)) for mailbox in self._mailboxes.copy().values())
 
-    def _with_last_words(self, headline: str) -> str:
-        return "\n".join([headline, *(f"  engine: {line}" for line in self._child.last_words())])
+    def _with_last_words(self, cause: Text, *said: Text) -> Text:
+        headline = sentences(cause if self._ready else did_not_load(cause), *said)
+        return with_output(headline, "engine", self._child.last_words())
 
 
 def _hear(line: str) -> bool:
@@ -133,4 +140,4 @@ def _hear(line: str) -> bool:
 
 def _for_clients(failure: SakuraError) -> EngineDown:
     """The process's last words, which follow the first line, are for the log."""
-    return EngineDown(str(failure).partition("\n")[0])
+    return EngineDown(first_line(failure))

@@ -35,6 +35,7 @@ class Log(NamedTuple):
     logger: str
     level: int
     text: str
+    """A `Text` where a user is meant to read it, which only the server puts into their language."""
 
 
 class Generate(NamedTuple):

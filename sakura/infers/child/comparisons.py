@@ -6,12 +6,13 @@ from pathlib import Path
 from pydantic import BaseModel, TypeAdapter
 
 from sakura.errors import SetupError
+from sakura.i18n import msg, recognized, sentences, verbatim
 from sakura.models.gguf.split import first_part
 from sakura.settings import Settings
 from sakura.utils.hardware import Hardware, detect
 from sakura.utils.paths import with_home
 
-ENGINE_NAMES = {"llamacpp": "llama.cpp", "transformers": "the GPU engine"}
+ENGINE_NAMES = {"llamacpp": verbatim("llama.cpp"), "transformers": msg("the GPU engine")}
 
 
 class Timing(BaseModel):
@@ -58,7 +59,14 @@ def remember(settings: Settings, comparison: Comparison) -> None:
         (new := path.with_suffix(".new")).write_bytes(_RECORDS.dump_json(records, indent=2))
         new.replace(path)
     except OSError as error:
-        raise SetupError(f"The comparison cannot be kept in {path} ({error.strerror}). Set --data_dir.") from error
+        raise SetupError(
+            sentences(
+                msg("The comparison cannot be kept in {path} ({cause}).", path=path, cause=recognized(error.strerror)),
+                msg("Set --data_dir.").on_page(
+                    msg("Check the folder's permissions and the antivirus program, and press Try again.")
+                ),
+            )
+        ) from error
 
 
 def forget_all(settings: Settings) -> None:

@@ -7,6 +7,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from sakura.errors import SetupError
+from sakura.i18n import msg, sentences
+from sakura.models.fixes import about_flags
 from sakura.settings import Settings
 from sakura.utils.paths import with_home
 
@@ -76,14 +78,28 @@ def engine_command(settings: Settings, legacy: bool = False) -> list[str]:
     private = Environment(settings)
     if settings.engine_python is not None:
         if (python := shutil.which(with_home(settings.engine_python))) is None:
-            raise SetupError(f"--engine_python is {settings.engine_python}, which is not a program. Correct it.")
+            raise SetupError(
+                about_flags(
+                    msg("--engine_python is {path}, which is not a program. Correct it.", path=settings.engine_python)
+                )
+            )
         return [python, "-P", "-X", "utf8", _START]
     if private.installed and not legacy:
         return [str(private.python), "-I", "-X", "utf8", _START]
     if not (legacy or has_own_torch()):
         raise SetupError(
-            "The transformers backend needs torch, which is not installed. With an NVIDIA card, run "
-            '`sakura engine install gpu`; otherwise, in a checkout, `pip install ".[transformers]"`.'
+            sentences(
+                msg("The transformers backend needs torch, which is not installed."),
+                msg(
+                    "With an NVIDIA card, run `sakura engine install gpu`; otherwise, in a checkout, `pip install "
+                    '".[transformers]"`.'
+                ).on_page(
+                    msg(
+                        "Choose a GGUF model under Models. "
+                        "With one loaded, Install and compare gets the GPU engine, which has torch."
+                    )
+                ),
+            )
         )
     if getattr(sys, "frozen", False):
         return [sys.executable, FROZEN_FLAG]

@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 from sakura.errors import SetupError
+from sakura.i18n import msg, sentences
 from sakura.infers.hf.check import check
 from sakura.infers.hf.tuned import memory
 from sakura.infers.tokens import DEFAULT_CONTEXT
+from sakura.models.fixes import FREE_GPU_MEMORY
 from sakura.models.identity import Model
 from sakura.models.sizing.fit import DoesNotFit, Fit, free_text
 from sakura.models.sizing.shape import Shape
@@ -31,12 +33,18 @@ def build_for(driver: int, capability: float) -> str | None:
 def torch_build(hardware: Hardware) -> str:
     """The build that suits the card and its driver. Raises `SetupError` where the engine's kernels cannot run."""
     if not (card := engine_card(hardware)):
-        raise SetupError("The GPU engine needs an NVIDIA card, RTX 20 or later, and none was found. Use llama.cpp.")
+        raise SetupError(
+            msg("The GPU engine needs an NVIDIA card, RTX 20 or later, and none was found. Use llama.cpp.")
+        )
     driver, capability = max(nvidia_levels(), default=(0, 0))
     if 0 < capability < _OLDEST_CAPABILITY:
-        raise SetupError(f"The GPU engine needs an RTX 20 or later, and the {card.name} is older. Use llama.cpp.")
+        raise SetupError(
+            msg("The GPU engine needs an RTX 20 or later, and the {name} is older. Use llama.cpp.", name=card.name)
+        )
     if (build := build_for(driver, capability)) is None:
-        raise SetupError(f"The driver of the {card.name} is too old for the GPU engine. Update it to 580 or later.")
+        raise SetupError(
+            msg("The driver of the {name} is too old for the GPU engine. Update it to 580 or later.", name=card.name)
+        )
     return build
 
 
@@ -71,13 +79,15 @@ def fit_tuned(settings: Settings, shape: Shape, weights: int, card: Gpu) -> Fit:
     slots = memory.slot_count(settings, room(1))
     least = settings.max_model_len or min(context, memory.TYPICAL_REQUEST)
     if room(slots) < least:
-        fix = "Use a smaller model, or llama.cpp, which can leave some layers on the CPU."
+        fix = msg("Use a smaller model, or llama.cpp, which can leave some layers on the CPU.")
         if room(1) >= memory.TYPICAL_REQUEST:
-            fix = "Lower --max_model_len or --max_concurrency, or leave them out."
-        raise DoesNotFit(
-            f"On the GPU engine, the model needs about {size_text(needed(slots, least))} of GPU memory, "
-            f"but {free_text(usable, settings.reserve_vram)}. {fix}"
+            fix = msg("Lower --max_model_len or --max_concurrency, or leave them out.")
+        cause = msg(
+            "On the GPU engine, the model needs about {needed} of GPU memory, but {free}.",
+            needed=size_text(needed(slots, least)),
+            free=free_text(usable, settings.reserve_vram),
         )
+        raise DoesNotFit(sentences(cause, fix.on_page(FREE_GPU_MEMORY)))
     tokens = memory.cache_size(settings, room(slots), slots, context)
     gpu, ram = memory.gguf_buffers(shape, weights, slots, tokens)
     return Fit(min(context, tokens), slots, shape.layers + 1, gpu.total, ram.total)

@@ -15,9 +15,11 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from sakura.errors import SetupError
+from sakura.i18n import join, listed, msg, recognized, sentences
 from sakura.infers.child.comparisons import forget_all
 from sakura.infers.child.environment import REQUIREMENTS, Environment
 from sakura.infers.child.fit import TORCH_BUILDS, torch_build
+from sakura.infers.messages import missing_dll_fix
 from sakura.models.downloads.files import (
     InstallFailed,
     Origin,
@@ -30,6 +32,7 @@ from sakura.models.downloads.files import (
     writing,
 )
 from sakura.models.downloads.wheels import package_index
+from sakura.models.fixes import USE_MIRRORS
 from sakura.models.sizing.memory import GIB
 from sakura.settings import Settings
 from sakura.utils.children import Child
@@ -42,7 +45,7 @@ DOWNLOAD_SIZE = 3 * GIB
 DISK_SIZE = 5 * GIB
 """Both roughly, for the question that comes before any host is asked."""
 
-_NAME = "The GPU engine"
+_NAME = msg("The GPU engine")
 _PYTHONS = ">=3.11,<3.15"
 """Those for which torch and Triton have wheels."""
 _PYPI_BUILD = "cu130"
@@ -50,10 +53,12 @@ _PYPI_BUILD = "cu130"
 _UNPACKED = 2
 """Times the size of the wheels."""
 _POLL = 0.1
+# untranslated: Python code
 _IMPORTS = "import accelerate, pydantic, torch, transformers, triton"
-_ADVICE = (
+_ADVICE = msg(
     "Try again, and it resumes. --mainland_china chooses mirrors there, and --package_index and --torch_index others."
-)
+).on_page(USE_MIRRORS)
+# untranslated: uv's own words
 _NO_ANSWER = ("error sending request", "timed out", "dns error", "failed to download", "failed to fetch")
 
 
@@ -61,7 +66,9 @@ def choose_build(wanted: str | None = None) -> str:
     if wanted is None:
         return torch_build(detect())
     if wanted.lower() not in TORCH_BUILDS:
-        raise SetupError(f"The GPU engine has no {wanted} build. Use one of {', '.join(TORCH_BUILDS)}.")
+        raise SetupError(
+            msg("The GPU engine has no {build} build. Use one of {builds}.", build=wanted, builds=listed(TORCH_BUILDS))
+        )
     return wanted.lower()
 
 
@@ -77,7 +84,13 @@ def install(settings: Settings, report: Report, build: str, unpacking: Callable[
     environment = Environment(settings)
     origin = Origin(_NAME, package_index(settings), _ADVICE, InstallFailed)
     tools, downloads = _Tools(settings, report), environment.folder / "downloads"
-    log.info("Installing the GPU engine for %s from %s", build, ", ".join(source_hosts(settings, build)))
+    log.info(
+        msg(
+            "Installing the GPU engine for {build} from {hosts}",
+            build=build,
+            hosts=listed(source_hosts(settings, build)),
+        )
+    )
     with locked(origin, _lock(environment)), writing(origin, environment.folder):
         environment.mark_incomplete()
         downloads.mkdir(parents=True, exist_ok=True)
@@ -91,7 +104,7 @@ def install(settings: Settings, report: Report, build: str, unpacking: Callable[
         log.info("Downloading %d packages, %s", len(wheels), size_text(size))
         download(origin, [(wheel, downloads / wheel.name) for wheel in wheels], report)
 
-        log.info("Unpacking them, which takes a minute or two")
+        log.info(msg("Unpacking them, which takes a minute or two"))
         unpacking()
         names = [f"{downloads.name}/{wheel.name}" for wheel in wheels]  # Short, for Windows' limit on a command.
         tools.uv("pip", "install", "--python", environment.python, "--offline", "--no-index", "--no-deps", *names)
@@ -113,7 +126,11 @@ def remove(settings: Settings) -> bool:
             shutil.rmtree(environment.folder)
         except OSError as error:
             raise SetupError(
-                f"{environment.folder} cannot be removed ({error.strerror}). Stop any server that is using it."
+                msg(
+                    "{folder} cannot be removed ({cause}). Stop any server that is using it.",
+                    folder=environment.folder,
+                    cause=recognized(error.strerror),
+                )
             ) from error
     return True
 
@@ -153,12 +170,13 @@ class _Tools:
         finally:
             child.kill()
         if status and any(sign in words.lower() for sign in _NO_ANSWER):
-            raise InstallFailed(f"The GPU engine could not be downloaded. {_ADVICE}\n  {words}", "unreachable")
+            cause = msg("The GPU engine could not be downloaded.")
+            raise InstallFailed(cause, "unreachable", join("\n  ", [_ADVICE, words]))
         if status:
-            runtime = " If a DLL is missing, install Microsoft's Visual C++ Redistributable." * (
-                sys.platform == "win32"
+            fix = sentences(
+                msg("Check the disk's free space and the antivirus program, and try again."), missing_dll_fix()
             )
-            raise InstallFailed(f"The GPU engine could not be installed.{runtime}\n  {words}")
+            raise InstallFailed(msg("The GPU engine could not be installed."), fix=join("\n  ", [fix, words]))
 
 
 def _choose_wheels(tools: _Tools, settings: Settings, build: str, report: Report) -> list[RemoteFile]:

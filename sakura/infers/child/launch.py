@@ -3,6 +3,7 @@
 import logging
 
 from sakura.errors import Problems, SetupError
+from sakura.i18n import Text, msg
 from sakura.infers.base import Backend
 from sakura.infers.child.backend import ChildBackend
 from sakura.infers.child.environment import engine_command
@@ -21,7 +22,7 @@ from sakura.utils.hardware import detect
 log = logging.getLogger(__name__)
 
 
-def examine(settings: Settings, problems: list[str]) -> Model:
+def examine(settings: Settings, problems: list[Text]) -> Model:
     """The start-up check. Memory is judged later, once any model that this one replaces has given its own back."""
     model = identify(settings, problems)
     installation = Problems()
@@ -47,10 +48,10 @@ def require_tuned(backend: Backend) -> None:
     """On an NVIDIA card, only the tuned path can rival llama.cpp. The engine has logged why that is off."""
     if not getattr(backend, "tuned", False) and engine_card(detect()):
         backend.close()
-        raise SetupError("Its tuned path is off, for a reason that the log gives.")
+        raise SetupError(msg("Its tuned path is off, for a reason that the log gives."))
 
 
 def _check_memory(settings: Settings, model: Model) -> None:
     card, shape = engine_card(detect()), Shape.of(model.config)
     if card and card.total and shape and model.meta:
-        log.info("GPU engine: %s", fit_tuned(settings, shape, model.meta["size"], card))
+        log.info("GPU engine: %s", fit_tuned(settings, shape, model.meta["size"], card).describe())

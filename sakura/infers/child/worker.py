@@ -11,9 +11,11 @@ from itertools import chain
 from typing import Any, NoReturn
 
 from sakura.errors import EngineDown, GenerationFailed, SakuraError, SetupError
+from sakura.i18n import Text, msg, recognized, sentences
 from sakura.infers.base import TICK, Backend
 from sakura.infers.child.channel import ENGINE, Channel, Count, Generate, Log, Ready
 from sakura.infers.legacy.check import is_legacy
+from sakura.infers.messages import INSTALL_GPU_ENGINE, did_not_load
 from sakura.models.folder import read_checkpoint
 from sakura.models.gguf.identify import is_gguf, read_gguf
 from sakura.models.identity import Model
@@ -23,7 +25,7 @@ from sakura.types import Chunk
 log = logging.getLogger(__name__)
 
 
-def identify(settings: Settings, problems: list[str]) -> Model:
+def identify(settings: Settings, problems: list[Text]) -> Model:
     if is_gguf(source := settings.model_name_or_path or ""):
         return read_gguf(source, settings.model_version, problems)
     return read_checkpoint(settings, problems)
@@ -99,7 +101,9 @@ class _Worker:
             self._open.pop(number, None)
         if not isinstance(item, Chunk | SakuraError):  # The server could not unpickle a library's own error.
             log.error("A request failed", exc_info=item)
-            item = GenerationFailed(f"The engine failed the request ({type(item).__name__}). See the log.")
+            item = GenerationFailed(
+                msg("The engine failed the request ({kind}). See the log.", kind=type(item).__name__)
+            )
         self._channel.send(number, item)
 
 
@@ -133,7 +137,8 @@ class _Forward(logging.Handler):
         self._channel = channel
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._channel.send(ENGINE, Log(record.name, record.levelno, self.format(record)))
+        text = self.format(record)
+        self._channel.send(ENGINE, Log(record.name, record.levelno, record.msg if text == record.msg else text))
 
 
 def _take_standard_streams() -> Channel:
@@ -145,8 +150,13 @@ def _take_standard_streams() -> Channel:
 
 
 def _start_failure(error: Exception) -> SetupError:
-    fix = " Run `sakura engine install gpu`." if isinstance(error, ImportError | OSError) else ""
-    return SetupError(f"The engine did not start ({type(error).__name__}: {str(error).strip()[:400]}).{fix}")
+    cause = msg(
+        "The engine did not start ({kind}: {cause}).",
+        kind=type(error).__name__,
+        cause=recognized(str(error).strip()[:400]),
+    )
+    broken = isinstance(error, ImportError | OSError)
+    return SetupError(sentences(cause, INSTALL_GPU_ENGINE) if broken else did_not_load(cause))
 
 
 def _report_death(backend: Backend, channel: Channel) -> None:

@@ -6,13 +6,15 @@ from collections.abc import Callable, Generator
 import torch
 
 from sakura.errors import BadRequest, EngineDown, TooLong
+from sakura.i18n import msg
 from sakura.infers.base import SPECIAL_TOKEN_OPTIONS, STANDARD_OPTIONS
 from sakura.infers.hf.engine import Engine
 from sakura.infers.hf.failures import loading
 from sakura.infers.hf.opening import open_runner, read_files
-from sakura.infers.hf.request import Request
+from sakura.infers.hf.request import EngineRequest
 from sakura.infers.hf.text import decoder
-from sakura.infers.tokens import UNSTATED_CONTEXT, default_context, encode, end_token_ids
+from sakura.infers.messages import EMPTY_PROMPT
+from sakura.infers.tokens import UNSTATED_CONTEXT, Encoder, default_context, end_token_ids
 from sakura.models.identity import Model
 from sakura.settings import Settings
 from sakura.types import Chunk, Sampling
@@ -31,6 +33,7 @@ class TransformersBackend:
             runner, plain_model = open_runner(files, settings, model, context)
         self.tuned = plain_model is None
         self._tokenizer = files.tokenizer
+        self._encode = Encoder(files.tokenizer)
         self.slots = runner.limits.slots
         self.context: int | None = min(context, runner.limits.cache_tokens)
         self._context: int = self.context
@@ -49,26 +52,28 @@ class TransformersBackend:
         run = self._engine.stream
         yield from self._unbatched.stream(request, run) if self._unbatched else run(request)
 
-    def submit(self, prompt: str, sampling: Sampling, deliver: Callable[[Chunk | Exception], None]) -> Request:
+    def submit(self, prompt: str, sampling: Sampling, deliver: Callable[[Chunk | Exception], None]) -> EngineRequest:
         """Start a reply that needs no reading thread: the engine's own calls `deliver`. Its `done` cancels it."""
         request = self._request(prompt, sampling)
         request.deliver = deliver
         self._engine.submit(request)
         return request
 
-    def _request(self, prompt: str, sampling: Sampling) -> Request:
-        tokens = encode(self._tokenizer, prompt)
+    def _request(self, prompt: str, sampling: Sampling) -> EngineRequest:
+        tokens = self._encode(prompt)
         if not tokens:
-            raise BadRequest("The prompt is empty. Send some text.", "prompt")
+            raise BadRequest(EMPTY_PROMPT, "prompt")
         if len(tokens) >= self._context:
             raise TooLong.counted(len(tokens), self._context)
         if max(tokens) >= self._vocabulary:
             unknown = self._tokenizer.convert_ids_to_tokens(max(tokens))
-            raise BadRequest(f"The prompt holds {unknown}, which the model has no weights for. Remove it.", "prompt")
-        return Request(tokens, sampling, self._context, self._end_tokens, decoder(self._tokenizer, sampling))
+            raise BadRequest(
+                msg("The prompt holds {token}, which the model has no weights for. Remove it.", token=unknown), "prompt"
+            )
+        return EngineRequest(tokens, sampling, self._context, self._end_tokens, decoder(self._tokenizer, sampling))
 
     def count_tokens(self, prompt: str) -> int:
-        return len(encode(self._tokenizer, prompt))
+        return len(self._encode(prompt))
 
     def check(self) -> None:
         if self._engine.failure:

@@ -3,7 +3,7 @@
 from array import array
 from collections import OrderedDict
 
-from sakura.infers.hf.request import Request
+from sakura.infers.hf.request import EngineRequest
 
 _MOST_IDLE = 2**18
 """Each idle cell takes some 200 bytes of RAM, and a large GPU has millions of cells."""
@@ -28,7 +28,7 @@ class Cells:
         self.shared_tokens = 0
         """How many tokens have not had to be read."""
 
-    def share(self, request: Request) -> int:
+    def share(self, request: EngineRequest) -> int:
         """Give a new request the cells of its longest cached beginning, and return their number.
 
         Its last token is always computed, for the logits. A request with a seed shares nothing: rounding depends on how
@@ -47,7 +47,7 @@ class Cells:
         self.shared_tokens += len(cells)
         return len(cells)
 
-    def extend(self, request: Request, end: int) -> None:
+    def extend(self, request: EngineRequest, end: int) -> None:
         """Give it new cells, up to position `end`, for the step that is being planned.
 
         Others may share a prompt's cells in that very step, since each layer stores its keys before it reads any.
@@ -61,7 +61,7 @@ class Cells:
         if start < request.prompt_length:
             self._list(request, start, min(end, request.prompt_length))
 
-    def release(self, request: Request) -> None:
+    def release(self, request: EngineRequest) -> None:
         """Its reply is listed only now, as a token is not yet known when it gets its cell."""
         cells = request.cells
         self._list(request, request.prompt_length, min(len(cells), len(request.tokens)))
@@ -73,7 +73,7 @@ class Cells:
         while len(self._idle) > _MOST_IDLE:
             self._drop_oldest()
 
-    def _list(self, request: Request, start: int, end: int) -> None:
+    def _list(self, request: EngineRequest, start: int, end: int) -> None:
         cells = request.cells
         for position in range(start, end):
             key, cell = _key(cells[position - 1] if position else 0, request.tokens[position]), cells[position]

@@ -1,20 +1,24 @@
 """What can be refused before torch is imported or a weight is read."""
 
 from sakura.errors import SetupError
+from sakura.i18n import Text, join, msg, sentences
 from sakura.infers.hf.files import weight_files
 from sakura.infers.hf.gguf.config import obstacles
+from sakura.models.fixes import ANOTHER_MODEL, about_flags
 from sakura.models.gguf.identify import gguf_path, read_parts
 from sakura.models.identity import Model, Quantization
 from sakura.settings import Settings
 
 
-def check(settings: Settings, model: Model) -> list[str]:
+def check(settings: Settings, model: Model) -> list[Text]:
     """Every reason why the transformers backend cannot run this model with these settings, each with its fix."""
     if gguf_path(model):
         return check_gguf(settings, model)
     problems = []
     if model.config.get("is_encoder_decoder"):
-        problems.append(f"{model.name} is an encoder-decoder model, but only causal models can be served. Use one.")
+        problems.append(
+            msg("{name} is an encoder-decoder model, but only causal models can be served. Use one.", name=model.name)
+        )
     if model.quantization and (problem := _quantization_problem(model.name, model.quantization)):
         problems.append(problem)
     problems += _context_problems(settings, model)
@@ -26,32 +30,43 @@ def check(settings: Settings, model: Model) -> list[str]:
     return problems
 
 
-def check_gguf(settings: Settings, model: Model) -> list[str]:
+def check_gguf(settings: Settings, model: Model) -> list[Text]:
     """The reasons that lie in a GGUF file, whichever Python is to run it."""
-    found = obstacles(read_parts(path)) if (path := gguf_path(model)) else []
-    advice = "Run it on llama.cpp, with --llama_cpp."
-    return [f"{model.name} {obstacle}. {advice}" for obstacle in found] + _context_problems(settings, model)
+    found = obstacles(model.name, read_parts(path)) if (path := gguf_path(model)) else []
+    advice = msg("Run it on llama.cpp, with --llama_cpp.").on_page(ANOTHER_MODEL)
+    return [sentences(obstacle, advice) for obstacle in found] + _context_problems(settings, model)
 
 
-def _context_problems(settings: Settings, model: Model) -> list[str]:
+def _context_problems(settings: Settings, model: Model) -> list[Text]:
     limit = _context_limit(model)
     if not (limit and settings.max_model_len and settings.max_model_len > limit):
         return []
-    return [
-        f"--max_model_len is {settings.max_model_len}, but {model.name} takes at most {limit} tokens. "
-        f"Set it to {limit} or less."
-    ]
+    cause = msg(
+        "--max_model_len is {length}, but {name} takes at most {limit} tokens.",
+        length=settings.max_model_len,
+        name=model.name,
+        limit=limit,
+    )
+    return [about_flags(sentences(cause, msg("Set it to {limit} or less.", limit=limit)))]
 
 
-def _quantization_problem(name: str, quantization: Quantization) -> str | None:
+def _quantization_problem(name: str, quantization: Quantization) -> Text | None:
     method, config = quantization.method, quantization.config
     if method not in ("gptq", "awq"):
-        return f"{name} is quantized with {method}, but transformers runs GPTQ and AWQ here. Add --vllm, or use those."
+        return sentences(
+            msg(
+                "{name} is quantized with {method}, but transformers runs GPTQ and AWQ here.", name=name, method=method
+            ),
+            msg("Add --vllm, or use those.").on_page(ANOTHER_MODEL),
+        )
     widths = (4, 8) if method == "gptq" else (4,)
     if quantization.bits not in widths:
-        return (
-            f"{name} is {quantization.bits}-bit {method.upper()}, but transformers runs "
-            f"{' or '.join(map(str, widths))} bits here. Download the 4-bit model."
+        return msg(
+            "{name} is {bits}-bit {method}, but transformers runs {widths} bits here. Download the 4-bit model.",
+            name=name,
+            bits=quantization.bits,
+            method=method.upper(),
+            widths=join(msg(" or "), widths),
         )
     if method == "awq":
         layout, known = config.get("version") or config.get("format") or "gemm", ["gemm"]
@@ -59,9 +74,13 @@ def _quantization_problem(name: str, quantization: Quantization) -> str | None:
         stated = "marlin" if config.get("is_marlin_format") else config.get("checkpoint_format") or config.get("format")
         layout, known = stated or "gptq", ["gptq", "gptq_v2"]
     if str(layout).lower() not in known:
-        return (
-            f"{name} is packed in the {layout} layout, but transformers reads {' or '.join(known)} here. "
-            f"Use an ordinary {method.upper()} checkpoint."
+        return msg(
+            "{name} is packed in the {layout} layout, but transformers reads {known} here. "
+            "Use an ordinary {method} checkpoint.",
+            name=name,
+            layout=layout,
+            known=join(msg(" or "), known),
+            method=method.upper(),
         )
     return None
 

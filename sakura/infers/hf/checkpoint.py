@@ -11,6 +11,7 @@ from safetensors import safe_open
 from torch import Tensor
 
 from sakura.errors import SetupError
+from sakura.i18n import msg
 from sakura.infers.hf.files import weight_files
 from sakura.models.identity import Model, Quantization
 
@@ -62,14 +63,22 @@ class Checkpoint:
             try:
                 self._readers |= _open(path)
             except Exception as error:
-                raise SetupError(f"{path} is damaged ({error}). Download it again.") from error
+                raise SetupError(
+                    msg("{path} is damaged ({cause}). Download it again.", path=path, cause=error)
+                ) from error
 
     def __contains__(self, name: str) -> bool:
         return name in self._readers
 
     def __getitem__(self, name: str) -> Tensor:
         if name not in self._readers:
-            raise SetupError(f"The weights in {self.folder} lack {name}, which its config.json calls for.")
+            raise SetupError(
+                msg(
+                    "The weights in {folder} lack {name}, which its config.json calls for.",
+                    folder=self.folder,
+                    name=name,
+                )
+            )
         return self._readers[name]()
 
     def is_packed(self, layer: str) -> bool:
@@ -87,7 +96,14 @@ class Checkpoint:
         zeros, order = _split(zero_words, bits), None
         if zeros.shape != scales.shape:
             found = 32 * zero_words.shape[1] // scales.shape[1]
-            raise SetupError(f"{self.folder} is said to be {bits}-bit, but holds {found}-bit weights. Mend its config.")
+            raise SetupError(
+                msg(
+                    "{folder} is said to be {bits}-bit, but holds {found}-bit weights. Mend its config.",
+                    folder=self.folder,
+                    bits=bits,
+                    found=found,
+                )
+            )
         if quantization.method == "awq":
             codes, zeros = (t.view(len(t), -1, 8)[..., _AWQ_NIBBLES].flatten(1) for t in (_split(words, 4), zeros))
             codes = codes.T
@@ -109,7 +125,12 @@ class Checkpoint:
 
     def _stated(self) -> Quantization:
         if self.quantization is None:
-            raise SetupError(f"The weights in {self.folder} are quantized, but its quantize_config.json is missing.")
+            raise SetupError(
+                msg(
+                    "The weights in {folder} are quantized, but its quantize_config.json is missing.",
+                    folder=self.folder,
+                )
+            )
         return self.quantization
 
 

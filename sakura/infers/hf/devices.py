@@ -6,7 +6,9 @@ import re
 import torch
 
 from sakura.errors import SetupError
+from sakura.i18n import msg, sentences
 from sakura.infers.hf.tuned.memory import left_free
+from sakura.models.fixes import about_flags
 from sakura.models.gguf.identify import gguf_path
 from sakura.models.identity import Model
 from sakura.settings import Settings
@@ -24,14 +26,16 @@ def best_device() -> torch.device:
     if torch.backends.mps.is_available():
         return torch.device("mps")
     if cards := detect().gpus:
-        fix = "Install the build for it from pytorch.org, or use a GGUF model."
+        fix = msg("Install the build for it from pytorch.org, or use a GGUF model.")
         if torch.version.cuda and not torch.cuda.is_available() and cards[0].vendor == "nvidia":
-            fix = f"Update NVIDIA's driver to one that has CUDA {torch.version.cuda}."
-        log.warning(
-            "This machine has a GPU (%s), but torch %s cannot use it, so the model runs on the CPU, many times "
-            "slower. %s",
-            *(cards[0].name, torch.__version__, fix),
+            fix = msg("Update NVIDIA's driver to one that has CUDA {cuda}.", cuda=torch.version.cuda)
+        cause = msg(
+            "This machine has a GPU ({card}), but {program} cannot use it, so the model runs on the CPU, many times "
+            "slower.",
+            card=cards[0].name,
+            program=f"torch {torch.__version__}",
         )
+        log.warning(sentences(cause, fix))
     return torch.device("cpu")
 
 
@@ -52,7 +56,13 @@ def has_bfloat16(device: torch.device) -> bool:
 def choose_dtype(asked: str, model: Model, device: torch.device) -> torch.dtype:
     """For `auto`, the checkpoint's 16-bit type where the device computes in it natively."""
     if asked == "bfloat16" and device.type == "cuda" and not has_bfloat16(device):
-        raise SetupError(f"--dtype is bfloat16, which the {torch.cuda.get_device_name(device)} lacks. Use float16.")
+        raise SetupError(
+            about_flags(
+                msg(
+                    "--dtype is bfloat16, which the {card} lacks. Use float16.", card=torch.cuda.get_device_name(device)
+                )
+            )
+        )
     if asked != "auto":
         return _DTYPES.get(asked, torch.float32)
     if device.type == "cpu":

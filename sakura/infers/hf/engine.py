@@ -7,10 +7,12 @@ from queue import SimpleQueue
 from typing import Protocol
 
 from sakura.errors import EngineDown, GenerationFailed
+from sakura.i18n import Text, msg, sentences, verbatim
 from sakura.infers.hf.cells import Cells
 from sakura.infers.hf.outbox import Outbox, Outgoing
-from sakura.infers.hf.request import Request, Sample
+from sakura.infers.hf.request import EngineRequest, Sample
 from sakura.infers.hf.scheduler import Limits, Scheduler, Work
+from sakura.models.fixes import FREE_GPU_MEMORY
 from sakura.types import Chunk
 
 log = logging.getLogger(__name__)
@@ -18,7 +20,7 @@ log = logging.getLogger(__name__)
 _LONGEST_STEP = 60
 """Seconds that closing waits for the step under way."""
 
-Results = Callable[[], list[tuple[Request, Sample | Exception]]]
+Results = Callable[[], list[tuple[EngineRequest, Sample | Exception]]]
 """Waits for a step, and gives a token for each work that samples, or the error of each that failed."""
 
 
@@ -34,27 +36,27 @@ class Runner(Protocol):
     def launch(self, step: list[Work]) -> Results:
         """Start a step. An error that it raises, rather than reports for a request, ends the engine."""
 
-    def release(self, request: Request) -> None:
+    def release(self, request: EngineRequest) -> None:
         """Forget a request's cached tokens."""
 
 
 class Engine:
     def __init__(self, runner: Runner) -> None:
-        self.failure: str | None = None
+        self.failure: Text | None = None
         """Why it no longer runs."""
-        self._inbox: SimpleQueue[Request | None] = SimpleQueue()
+        self._inbox: SimpleQueue[EngineRequest | None] = SimpleQueue()
         self._lock = threading.Lock()
         self._thread = threading.Thread(target=self._run, args=(runner,), name="transformers", daemon=True)
         self._thread.start()
 
-    def submit(self, request: Request) -> None:
+    def submit(self, request: EngineRequest) -> None:
         """Its chunks arrive in its mailbox. Setting its `done` cancels it."""
         with self._lock:
             if self.failure:
                 raise EngineDown(self.failure)
             self._inbox.put(request)
 
-    def stream(self, request: Request) -> Generator[Chunk, None, None]:
+    def stream(self, request: EngineRequest) -> Generator[Chunk, None, None]:
         self.submit(request)
         try:
             yield from request.mailbox.read()
@@ -62,10 +64,10 @@ class Engine:
             request.done = True
 
     def close(self) -> None:
-        self._stop("The engine was shut down.")
+        self._stop(msg("The engine was shut down."))
         self._thread.join(_LONGEST_STEP)
 
-    def _stop(self, reason: str) -> None:
+    def _stop(self, reason: Text) -> None:
         with self._lock:
             self.failure = self.failure or reason
             self._inbox.put(None)
@@ -87,8 +89,9 @@ class Engine:
                 idle = not (under_way or scheduler.running or scheduler.waiting)
         except Exception as error:
             log.exception("The engine failed")
-            self._stop(f"The engine failed: {_first_line(error)}")
+            self._stop(msg("The engine failed: {cause}", cause=_in_brief(error)))
         self._take_requests(scheduler, wait=False)
+        assert self.failure
         outbox.send([(request, EngineDown(self.failure)) for request in (*scheduler.running, *scheduler.waiting)])
 
     def _take_requests(self, scheduler: Scheduler, wait: bool) -> None:
@@ -98,7 +101,7 @@ class Engine:
             wait = False
 
 
-def _accept(results: list[tuple[Request, Sample | Exception]]) -> list[Outgoing]:
+def _accept(results: list[tuple[EngineRequest, Sample | Exception]]) -> list[Outgoing]:
     outgoing: list[Outgoing] = []
     for request, result in results:
         if request.done:
@@ -110,11 +113,19 @@ def _accept(results: list[tuple[Request, Sample | Exception]]) -> list[Outgoing]
             except Exception as error:
                 result = error
         request.done = True
-        log.warning("A request failed: %s", _first_line(result))
-        advice = " Lower --max_concurrency or --max_model_len." if "out of memory" in str(result) else ""
-        outgoing.append((request, GenerationFailed(f"Generation failed: {_first_line(result)}{advice}")))
+        log.warning(msg("A request failed: {cause}", cause=_in_brief(result)))
+        outgoing.append((request, _failure(result)))
     return outgoing
 
 
-def _first_line(error: Exception) -> str:
-    return (str(error).strip() or repr(error)).splitlines()[0][:200].rstrip(".") + "."
+def _failure(error: Exception) -> GenerationFailed:
+    cause = msg("Generation failed: {cause}", cause=_in_brief(error))
+    fix = msg("Lower --max_concurrency or --max_model_len.").on_page(FREE_GPU_MEMORY)
+    no_memory = "out of memory" in str(error)  # untranslated: torch's own words
+    return GenerationFailed(sentences(cause, fix) if no_memory else cause)
+
+
+def _in_brief(error: Exception) -> Text:
+    if isinstance(words := str(error), Text):
+        return words
+    return verbatim((words.strip() or repr(error)).splitlines()[0][:200].rstrip(".") + ".")

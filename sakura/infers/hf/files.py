@@ -2,10 +2,13 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from sakura.errors import SetupError
+from sakura.i18n import listed, msg, sentences
 from sakura.models.identity import Model
+from sakura.utils.network import cause_of
 
 _NOT_WEIGHTS = ("training_args", "optimizer", "scheduler", "rng_state", "adapter_model")
 
@@ -30,19 +33,39 @@ def weight_files(folder: Path, model: Model) -> list[Path]:
     names = choose_weights((path.name for path in folder.iterdir()), model)
     if not names:
         if gguf := next(folder.glob("*.gguf"), None):
-            raise SetupError(f"{folder} holds {gguf.name}, which is for llama.cpp. Give that file as the model.")
-        raise SetupError(f"{folder} has no .safetensors or .bin file of weights. Download the whole model.")
+            raise SetupError(
+                msg(
+                    "{folder} holds {name}, which is for llama.cpp. Give that file as the model.",
+                    folder=folder,
+                    name=gguf.name,
+                )
+            )
+        raise SetupError(
+            msg("{folder} has no .safetensors or .bin file of weights. Download the whole model.", folder=folder)
+        )
     if names[0].endswith(".index.json"):
         try:
             names = sorted(set(json.loads((folder / names[0]).read_bytes())["weight_map"].values()))
         except (ValueError, KeyError, TypeError, AttributeError):
-            raise SetupError(f"{folder / names[0]} is damaged. Download it again.") from None
+            raise SetupError(msg("{path} is damaged. Download it again.", path=folder / names[0])) from None
     if missing := [name for name in names if not (folder / name).is_file()]:
-        raise SetupError(f"{folder} lacks {', '.join(missing)}, of {len(names)} weight files. Finish the download.")
+        raise SetupError(
+            msg(
+                "{folder} lacks {missing}, of {count} weight files. Finish the download.",
+                folder=folder,
+                missing=listed(missing),
+                count=len(names),
+            )
+        )
     for name in names:
         with (folder / name).open("rb") as file:
             if file.read(23) == b"version https://git-lfs":
-                raise SetupError(f"{folder / name} is a Git LFS pointer, not the weights. Run `git lfs pull` there.")
+                raise SetupError(
+                    sentences(
+                        msg("{path} is a Git LFS pointer, not the weights.", path=folder / name),
+                        msg("Run `git lfs pull` there.").on_page(msg("Download the whole model.")),
+                    )
+                )
     return [folder / name for name in names]
 
 
@@ -51,14 +74,23 @@ def download(model: Model, revision: str | None) -> Path:
     from huggingface_hub import list_repo_files, snapshot_download
 
     try:
-        try:
-            weights = choose_weights(list_repo_files(model.source, revision=revision), model)
-        except Exception:
-            weights = []  # Offline, where snapshot_download falls back on the cache.
+        weights = choose_weights(list_repo_files(model.source, revision=revision), model)
         shards = ["*" + Path(name).suffixes[-3] for name in weights if name.endswith(".index.json")]
         patterns = ["*.json", "*.txt", "*.model", "*.tiktoken", "*.jinja", "*.py", *weights, *shards]
         return Path(snapshot_download(model.source, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"))
     except Exception as error:
-        raise SetupError(
-            f"{model.source} could not be downloaded ({error}). Try again, or set HF_ENDPOINT to a mirror."
-        ) from error
+        if folder := _cached(model, revision):
+            return folder
+        cause = msg("{name} could not be downloaded ({cause}).", name=model.source, cause=cause_of(error))
+        fix = msg("Try again, or set HF_ENDPOINT to a mirror.").on_page(msg("Check the network and press Try again."))
+        raise SetupError(sentences(cause, fix)) from error
+
+
+def _cached(model: Model, revision: str | None) -> Path | None:
+    """Its folder in the hub's cache, if that has all of its weights."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if isinstance(config := try_to_load_from_cache(model.source, "config.json", revision=revision), str):
+        with suppress(SetupError):
+            return weight_files(Path(config).parent, model)[0].parent
+    return None

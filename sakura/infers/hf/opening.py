@@ -10,6 +10,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from sakura.errors import SakuraError
+from sakura.i18n import msg, recognized
 from sakura.infers.hf.checkpoint import Checkpoint
 from sakura.infers.hf.config import full_config
 from sakura.infers.hf.devices import best_device, choose_dtype, spare_memory
@@ -66,8 +67,14 @@ def open_runner(files: ModelFiles, settings: Settings, model: Model, context: in
         except Exception as error:
             # Triton builds its launchers with a C compiler, and may not know the newest GPU or the oldest driver.
             log.debug("The tuned GPU path failed to start", exc_info=True)
-            reason = str(error) if isinstance(error, Untunable) else f"it failed to start ({summary(error)})"
-            log.warning("The tuned GPU path is off because %s. The plain path is several times slower.", reason)
+            reason = (
+                recognized(error)
+                if isinstance(error, Untunable)
+                else msg("it failed to start ({cause})", cause=summary(error))
+            )
+            log.warning(
+                msg("The tuned GPU path is off because {cause}. The plain path is several times slower.", cause=reason)
+            )
         gc.collect()
     from sakura.infers.hf.plain.loading import load_model
     from sakura.infers.hf.plain.runner import PlainRunner

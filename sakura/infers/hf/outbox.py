@@ -6,10 +6,10 @@ new requests would wait. So replies take turns, and each gets the tokens that ha
 
 import time
 
-from sakura.infers.hf.request import Request
+from sakura.infers.hf.request import EngineRequest
 from sakura.types import Chunk
 
-Outgoing = tuple[Request, Chunk | Exception]
+Outgoing = tuple[EngineRequest, Chunk | Exception]
 
 _TURNS_PER_SECOND = 1500
 """Three replies still get every token on its own, and each of 32 gets an event every 21 ms."""
@@ -17,7 +17,7 @@ _TURNS_PER_SECOND = 1500
 
 class Outbox:
     def __init__(self) -> None:
-        self._held: dict[Request, list[Chunk]] = {}
+        self._held: dict[EngineRequest, list[Chunk]] = {}
         """In the order of their turns."""
         self._last_step = 0.0
 
@@ -34,6 +34,6 @@ class Outbox:
         for request in list(self._held)[:turns]:
             self._flush(request)
 
-    def _flush(self, request: Request) -> None:
+    def _flush(self, request: EngineRequest) -> None:
         if held := self._held.pop(request, None):
             request.deliver(Chunk.join(held))

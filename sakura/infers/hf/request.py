@@ -18,7 +18,7 @@ class Sample(NamedTuple):
     top: tuple[tuple[int, float], ...] = ()
 
 
-class Request:
+class EngineRequest:
     """Only the engine's thread changes it, except that its reader may set `done`."""
 
     def __init__(

@@ -5,7 +5,9 @@ import random
 import torch
 from torch import Tensor
 
-from sakura.infers.hf.request import Request, Sample
+from sakura.i18n import msg, sentences
+from sakura.infers.hf.request import EngineRequest, Sample
+from sakura.models.fixes import ANOTHER_MODEL
 
 GREEDY = 1e-5
 """A temperature below this picks the likeliest token."""
@@ -13,10 +15,13 @@ GREEDY = 1e-5
 NEGLIGIBLE = 1e-9
 """A token that is this much less likely than the likeliest is never picked, which spares sorting most of them."""
 
-NOT_FINITE = "The model's output is not a number. Try another --dtype, such as bfloat16 or float32"
+NOT_FINITE = sentences(
+    msg("The model's output is not a number."),
+    msg("Try another --dtype, such as bfloat16 or float32.").on_page(ANOTHER_MODEL),
+)
 
 
-def sample(logits: Tensor, request: Request) -> Sample:
+def sample(logits: Tensor, request: EngineRequest) -> Sample:
     """The next token of a request, from its row of logits."""
     options, logits = request.sampling, logits.float()
     scores = _penalized(logits, request)
@@ -52,7 +57,7 @@ def with_logprobs(tokens: list[int], values: list[float]) -> Sample:
     return Sample(tokens[0], values[0], tuple(zip(tokens[1:], values[1:], strict=True)))
 
 
-def _penalized(logits: Tensor, request: Request) -> Tensor:
+def _penalized(logits: Tensor, request: EngineRequest) -> Tensor:
     options, scores = request.sampling, logits
     if options.repetition_penalty != 1:
         seen = torch.tensor(list(set(request.tokens)), device=logits.device)

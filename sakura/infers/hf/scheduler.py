@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from sakura.infers.hf.cells import Cells
-from sakura.infers.hf.request import Request
+from sakura.infers.hf.request import EngineRequest
 
 _HEADROOM = 32
 """Cached tokens kept free for each running reply when another is let in, so that evictions are rare."""
@@ -25,7 +25,7 @@ class Limits(NamedTuple):
 class Work(NamedTuple):
     """A run of one request's tokens, in one step."""
 
-    request: Request
+    request: EngineRequest
     start: int
     end: int
     samples: bool
@@ -38,9 +38,9 @@ class Scheduler:
     When the cache runs full the last in that order gives way, and is read again later.
     """
 
-    def __init__(self, limits: Limits, release: Callable[[Request], None], cells: Cells | None = None) -> None:
-        self.waiting: list[Request] = []
-        self.running: list[Request] = []
+    def __init__(self, limits: Limits, release: Callable[[EngineRequest], None], cells: Cells | None = None) -> None:
+        self.waiting: list[EngineRequest] = []
+        self.running: list[EngineRequest] = []
         self._limits = limits
         self._release = release
         self._cells = cells
@@ -49,7 +49,7 @@ class Scheduler:
         self._budget = self._free = 0
         """Tokens left in the step that is being planned, and in the cache."""
 
-    def add(self, request: Request) -> None:
+    def add(self, request: EngineRequest) -> None:
         insort(self.waiting, request, key=_is_background)
 
     def plan(self) -> list[Work]:
@@ -85,12 +85,12 @@ class Scheduler:
             while not self._has_room_for(first) and self.running and _is_background(self.running[-1]):
                 self._evict_last()
 
-    def _first_waiting(self) -> Request | None:
+    def _first_waiting(self) -> EngineRequest | None:
         while self.waiting and self.waiting[0].done:
             del self.waiting[0]
         return self.waiting[0] if self.waiting else None
 
-    def _has_room_for(self, request: Request) -> bool:
+    def _has_room_for(self, request: EngineRequest) -> bool:
         return len(self.running) < self._limits.slots and request.length + _HEADROOM * len(self.running) <= self._free
 
     def _pause_background(self) -> bool:
@@ -104,14 +104,14 @@ class Scheduler:
         self._pauses_left = min(self._pauses_left + _PAUSES_PER_STEP, _MOST_PAUSES)
         return False
 
-    def _admit(self, request: Request) -> None:
+    def _admit(self, request: EngineRequest) -> None:
         insort(self.running, request, key=_is_background)
         self._free -= request.length
         if self._cells:
             request.cached = self._cells.share(request)
         self._advance(request)
 
-    def _advance(self, request: Request) -> None:
+    def _advance(self, request: EngineRequest) -> None:
         if not self._budget or request.length >= request.limit:
             return
         start, end = request.cached, min(request.length, request.cached + self._budget)
@@ -129,7 +129,7 @@ class Scheduler:
         self._remove(request)
         insort_left(self.waiting, request, key=_is_background)
 
-    def _remove(self, request: Request) -> None:
+    def _remove(self, request: EngineRequest) -> None:
         self.running.remove(request)
         self._release(request)
         if self._cells:
@@ -137,5 +137,5 @@ class Scheduler:
         request.cached = 0
 
 
-def _is_background(request: Request) -> bool:
+def _is_background(request: EngineRequest) -> bool:
     return request.sampling.background

@@ -10,14 +10,15 @@ import torch
 import transformers
 
 from sakura.errors import EngineDown, GenerationFailed
+from sakura.i18n import msg
 from sakura.infers.base import BEAM_OPTIONS
-from sakura.infers.hf.request import Request
+from sakura.infers.hf.request import EngineRequest
 from sakura.infers.hf.sampler import logprobs
+from sakura.infers.messages import STOPPED_MIDWAY
 from sakura.types import Candidate, Chunk, Findings
 
 Chunks = Generator[Chunk, None, None]
 
-_STOPPED = "The engine was stopped before the reply was complete."
 _ROWS_AT_A_TIME = 256
 
 
@@ -32,7 +33,7 @@ class Unbatched:
         self._worker = ThreadPoolExecutor(1, "unbatched")
         self._closed = threading.Event()
 
-    def stream(self, request: Request, sample: Callable[[Request], Chunks]) -> Chunks:
+    def stream(self, request: EngineRequest, sample: Callable[[EngineRequest], Chunks]) -> Chunks:
         """Do what the request needs of this. `sample` generates its reply, unless a beam search does."""
         try:
             if request.sampling.num_beams > 1:
@@ -57,24 +58,26 @@ class Unbatched:
         self._worker.shutdown()
         self._model = None
 
-    def _submit(self, task: Callable[[Request], Chunk], request: Request) -> None:
+    def _submit(self, task: Callable[[EngineRequest], Chunk], request: EngineRequest) -> None:
         def run() -> None:
             try:
                 with torch.inference_mode():
                     result = None if self._over(request) else task(request)
-                request.mailbox.put(EngineDown(_STOPPED) if result is None or self._over(request) else result)
+                request.mailbox.put(EngineDown(STOPPED_MIDWAY) if result is None or self._over(request) else result)
             except Exception as error:
-                request.mailbox.put(GenerationFailed(f"The model failed the request: {error!r:.300}"))
+                request.mailbox.put(
+                    GenerationFailed(msg("The model failed the request: {cause}", cause=f"{error!r:.300}"))
+                )
 
         try:
             self._worker.submit(run)
         except RuntimeError:
-            raise EngineDown(_STOPPED) from None
+            raise EngineDown(STOPPED_MIDWAY) from None
 
-    def _over(self, request: Request) -> bool:
+    def _over(self, request: EngineRequest) -> bool:
         return request.done or self._closed.is_set()
 
-    def _search(self, request: Request) -> Chunk:
+    def _search(self, request: EngineRequest) -> Chunk:
         def step(*_: object, **__: object) -> bool:
             request.mailbox.put(Chunk(findings=Findings()))
             return self._over(request)
@@ -100,7 +103,7 @@ class Unbatched:
         first, *others = (request.whole(row[request.prompt_length :].tolist()) for row in rows)
         return first._replace(findings=Findings(runners_up=tuple(others)))
 
-    def _score(self, request: Request) -> Chunk:
+    def _score(self, request: EngineRequest) -> Chunk:
         prompt = torch.tensor(request.tokens, device=self._model.device)
         logits = self._model(input_ids=prompt[None], use_cache=False).logits[0, :-1]
         places: list[tuple[Candidate, ...]] = [()]

@@ -9,15 +9,17 @@ import torch
 import transformers
 
 from sakura.errors import EngineDown, GenerationFailed
+from sakura.i18n import msg
 from sakura.infers.base import SPECIAL_TOKEN_OPTIONS, STANDARD_OPTIONS
 from sakura.infers.hf.failures import loading
 from sakura.infers.hf.files import download
-from sakura.infers.hf.request import Request, Sample
+from sakura.infers.hf.request import EngineRequest, Sample
 from sakura.infers.hf.sampler import sample
 from sakura.infers.hf.text import decoder
 from sakura.infers.hf.unbatched import Unbatched
 from sakura.infers.legacy.loading import load_model
-from sakura.infers.tokens import UNSTATED_CONTEXT, default_context, encode, end_token_ids
+from sakura.infers.messages import STOPPED, STOPPED_MIDWAY
+from sakura.infers.tokens import UNSTATED_CONTEXT, Encoder, default_context, end_token_ids
 from sakura.models.identity import Model
 from sakura.settings import Settings
 from sakura.types import Chunk, Sampling
@@ -26,7 +28,7 @@ from sakura.types import Chunk, Sampling
 class _Steering:
     """One request's logits processor and streamer. That release's own sampling lacks most of our options."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: EngineRequest) -> None:
         self._request = request
         self._picked: Sample | None = None
 
@@ -55,6 +57,7 @@ class LegacyBackend:
                 folder, use_fast=False, trust_remote_code=settings.trust_remote_code
             )
             self._model: Any = load_model(folder, model, settings)
+        self._encode = Encoder(self._tokenizer)
         self._unbatched = Unbatched(self._model)
         self._context = settings.max_model_len or default_context(model) or UNSTATED_CONTEXT
         self.context: int | None = self._context
@@ -63,15 +66,17 @@ class LegacyBackend:
         self._closed = False
 
     def stream(self, prompt: str, sampling: Sampling) -> Generator[Chunk, None, None]:
-        tokens, decode = encode(self._tokenizer, prompt), decoder(self._tokenizer, sampling)
-        return self._unbatched.stream(Request(tokens, sampling, self._context, self._end_tokens, decode), self._sample)
+        tokens, decode = self._encode(prompt), decoder(self._tokenizer, sampling)
+        return self._unbatched.stream(
+            EngineRequest(tokens, sampling, self._context, self._end_tokens, decode), self._sample
+        )
 
     def count_tokens(self, prompt: str) -> int:
-        return len(encode(self._tokenizer, prompt))
+        return len(self._encode(prompt))
 
     def check(self) -> None:
         if self._closed:
-            raise EngineDown("The engine has been stopped.")
+            raise EngineDown(STOPPED)
 
     def close(self) -> None:
         self._closed = True
@@ -81,14 +86,14 @@ class LegacyBackend:
         gc.collect()
         torch.cuda.empty_cache()
 
-    def _sample(self, request: Request) -> Generator[Chunk, None, None]:
+    def _sample(self, request: EngineRequest) -> Generator[Chunk, None, None]:
         try:
             self._worker.submit(self._generate, request)
         except RuntimeError:
-            raise EngineDown("The engine has been stopped.") from None
+            raise EngineDown(STOPPED) from None
         return request.mailbox.read()
 
-    def _generate(self, request: Request) -> None:
+    def _generate(self, request: EngineRequest) -> None:
         def over(*_: object, **__: object) -> bool:
             return request.done or self._closed
 
@@ -103,7 +108,7 @@ class LegacyBackend:
                     streamer=steering,
                 )
         except Exception as error:
-            request.mailbox.put(GenerationFailed(f"The model failed the request: {error!r}"))
+            request.mailbox.put(GenerationFailed(msg("The model failed the request: {cause}", cause=f"{error!r}")))
         else:
             if not request.done:
-                request.mailbox.put(EngineDown("The engine was stopped before the reply was complete."))
+                request.mailbox.put(EngineDown(STOPPED_MIDWAY))

@@ -3,8 +3,10 @@
 from importlib.metadata import PackageNotFoundError, version
 
 from sakura.errors import Problems
+from sakura.i18n import Text, join, msg, sentences
 from sakura.infers.hf.files import weight_files
 from sakura.infers.tokens import default_context
+from sakura.models.fixes import ANOTHER_MODEL, about_flags
 from sakura.models.identity import Model
 from sakura.settings import Settings
 
@@ -16,27 +18,56 @@ def is_legacy(model: Model) -> bool:
     return model.config.get("model_type") in _MODEL_TYPES
 
 
-def check(settings: Settings, model: Model) -> list[str]:
+def check(settings: Settings, model: Model) -> list[Text]:
     problems = Problems()
     packing = model.quantization
     installed = _installed("transformers")
     if not installed.startswith(_RELEASE) or (packing and not _installed("auto-gptq")):
-        has = f"transformers {installed}" if installed else "no transformers"
-        problems.append(
-            f"{model.name} needs transformers {_RELEASE}2{' and auto-gptq' * bool(packing)}, but this Python has "
-            f"{has}. In a checkout, use scripts/start, or install requirements.legacy.txt in a Python 3.11 "
-            "environment of its own."
+        needed = join(msg(" and "), [f"transformers {_RELEASE}2", *["auto-gptq"] * bool(packing)])
+        cause = msg("{name} needs {needed}, but this Python has no transformers.", name=model.name, needed=needed)
+        if installed:
+            cause = msg(
+                "{name} needs {needed}, but this Python has transformers {installed}.",
+                name=model.name,
+                needed=needed,
+                installed=installed,
+            )
+        fix = msg(
+            "In a checkout, use scripts/start, or install requirements.legacy.txt in a Python 3.11 environment of its "
+            "own."
         )
+        problems.append(sentences(cause, fix.on_page(ANOTHER_MODEL)))
     if packing and packing.method != "gptq":
         problems.append(
-            f"{model.name} is quantized with {packing.method.upper()}, but a model of its age runs here only "
-            "unquantized or as GPTQ. Use its GPTQ or GGUF form."
+            msg(
+                "{name} is quantized with {method}, but a model of its age runs here only unquantized or as GPTQ. "
+                "Use its GPTQ or GGUF form.",
+                name=model.name,
+                method=packing.method.upper(),
+            )
         )
     if (settings.max_concurrency or 1) > 1:
-        problems.append(f"--max_concurrency is {settings.max_concurrency}, but {model.name} has 1 slot. Leave it out.")
+        problems.append(
+            about_flags(
+                msg(
+                    "--max_concurrency is {count}, but {name} has 1 slot. Leave it out.",
+                    count=settings.max_concurrency,
+                    name=model.name,
+                )
+            )
+        )
     limit = model.config.get("model_max_length") or default_context(model)
     if limit and (settings.max_model_len or 0) > limit:
-        problems.append(f"--max_model_len is {settings.max_model_len}, but {model.name} takes at most {limit} tokens.")
+        problems.append(
+            about_flags(
+                msg(
+                    "--max_model_len is {length}, but {name} takes at most {limit} tokens.",
+                    length=settings.max_model_len,
+                    name=model.name,
+                    limit=limit,
+                )
+            )
+        )
     if model.path:
         with problems:
             weight_files(model.path, model)

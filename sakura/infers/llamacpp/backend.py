@@ -12,9 +12,13 @@ from pathlib import Path
 import httpx
 
 from sakura.errors import EngineDown, SetupError
+from sakura.i18n import Text, first_line, msg, recognized, sentences
 from sakura.infers.llamacpp.launch import GPU_SAMPLING, command_line
+from sakura.infers.llamacpp.program import REINSTALL
+from sakura.infers.messages import TRY_AGAIN, did_not_load, with_output
 from sakura.infers.upstream.backend import UpstreamBackend
 from sakura.infers.upstream.discovery import Endpoint
+from sakura.models.fixes import FREE_GPU_MEMORY
 from sakura.models.identity import Model
 from sakura.settings import Settings
 from sakura.utils.children import Child, describe_exit
@@ -58,7 +62,7 @@ class LlamaCppBackend(UpstreamBackend):
         except SetupError as error:
             if GPU_SAMPLING not in command:
                 raise
-            log.warning("Trying again without sampling on the GPU. %s", str(error).partition("\n")[0])
+            log.warning(msg("Trying again without sampling on the GPU. {cause}", cause=first_line(error)))
             command.remove(GPU_SAMPLING)
             self._start(command, endpoint, model)
         if self.context is None:  # Older builds leave it out of /v1/models.
@@ -69,7 +73,7 @@ class LlamaCppBackend(UpstreamBackend):
 
     def check(self) -> None:
         if (status := self._child.status()) is not None:
-            raise EngineDown(self._obituary(f"llama-server {describe_exit(status)}."))
+            raise EngineDown(self._explained(msg("llama-server {cause}.", cause=describe_exit(status))))
 
     def close(self) -> None:
         super().close()
@@ -83,7 +87,8 @@ class LlamaCppBackend(UpstreamBackend):
             variables = {"LLAMA_API_KEY": endpoint.key or "", "GGML_NO_BACKTRACE": "1"}
             self._child = Child(command, variables, self._hear, self._folder)
         except OSError as error:
-            raise SetupError(f"Cannot run {command[0]} ({error.strerror}). Run `sakura engine install`.") from error
+            cause = msg("Cannot run {program} ({cause}).", program=command[0], cause=recognized(error.strerror))
+            raise SetupError(sentences(cause, msg("Run `sakura engine install`.").on_page(REINSTALL))) from error
         try:
             self._wait_until_loaded(endpoint)
             self._serving = True
@@ -103,27 +108,36 @@ class LlamaCppBackend(UpstreamBackend):
                 except httpx.HTTPError:
                     pass
                 if time.monotonic() > deadline:
-                    raise SetupError(self._obituary(f"llama-server had not loaded the model after {_LOAD_TIMEOUT} s."))
-        raise SetupError(self._obituary(f"llama-server {describe_exit(status)} before it was ready."))
+                    cause = msg("llama-server had not loaded the model after {seconds} s.", seconds=_LOAD_TIMEOUT)
+                    raise SetupError(self._explained(cause))
+        cause = msg("llama-server {cause} before it was ready.", cause=describe_exit(status))
+        raise SetupError(self._explained(cause))
 
-    def _lost(self, why: str) -> EngineDown:
+    def _lost(self, why: Text) -> EngineDown:
         status = self._child.status(_EXIT_PATIENCE)
-        what = f"llama-server {describe_exit(status)}" if status is not None else f"Lost llama-server ({why})"
-        return EngineDown(f"{what} before the reply was complete. Try again shortly.")
+        if status is None:
+            cause = msg("Lost llama-server ({cause}) before the reply was complete.", cause=why)
+        else:
+            cause = msg("llama-server {cause} before the reply was complete.", cause=describe_exit(status))
+        return EngineDown(sentences(cause, TRY_AGAIN))
 
     def _hear(self, line: str) -> bool:
         """What it says of single requests can quote the user's text, and would crowd out its last words."""
         log.debug("llama-server: %s", line)
         return not self._serving or (line.isascii() and not _CHATTER.search(line))
 
-    def _obituary(self, headline: str) -> str:
+    def _explained(self, cause: Text) -> Text:
+        """What its last lines of output add to the cause, and then those lines."""
         lines = self._child.last_words()
         if any(map(_ABORT.search, lines)):
             _aborted.add(self._set_up)
         if any(map(_NO_MEMORY.search, lines)):
-            headline += " It ran out of memory: set --reserve_vram 1, or lower --max_concurrency or --n_gpu_layers."
-        elif trouble := next(filter(_TROUBLE.search, lines), None):
-            headline += f" It said: {trouble.rstrip('.')}."
+            fix = msg("It ran out of memory: set --reserve_vram 1, or lower --max_concurrency or --n_gpu_layers.")
+            parts = [cause, fix.on_page(sentences(msg("It ran out of memory."), FREE_GPU_MEMORY))]
+        else:
+            parts = [cause if self._serving else did_not_load(cause)]
+            if trouble := next(filter(_TROUBLE.search, lines), None):
+                parts.append(msg("It said: {words}.", words=trouble.rstrip(".")))
         if _NARROW_ARGUMENTS and not self._serving and not Path(self._set_up[-1]).name.isascii():
-            headline += " If it cannot open the model, give the file a name in ASCII letters."
-        return "\n".join([headline, *(f"  llama-server: {line}" for line in lines)])
+            parts.append(msg("If it cannot open the model, give the file a name in ASCII letters."))
+        return with_output(sentences(*parts), "llama-server", lines)

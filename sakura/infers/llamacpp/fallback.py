@@ -4,6 +4,7 @@ import logging
 import re
 
 from sakura.errors import SetupError
+from sakura.i18n import msg, sentences
 from sakura.infers.llamacpp.backend import LlamaCppBackend
 from sakura.infers.llamacpp.program import find_program, installs_folder, require_program, rule_out
 from sakura.models.identity import Model
@@ -32,8 +33,11 @@ def start(settings: Settings, model: Model) -> LlamaCppBackend:
         if not (ours and (sign := _WRONG_BUILD.search(str(error)))):
             raise
         rule_out(home)
-        words = f"llama.cpp's {home.name} build cannot run on this card with its driver ({sign[0]})."
+        words = msg(
+            "llama.cpp's {build} build cannot run on this card with its driver ({sign}).", build=home.name, sign=sign[0]
+        )
         if (other := find_program(settings)) is None:
-            raise WrongBuild(f"{words} Run `sakura engine install`, which now fetches the next best.") from error
-        log.warning("%s %s is used instead.", words, other)
+            fix = msg("Run `sakura engine install`, which now fetches the next best.")
+            raise WrongBuild(sentences(words, fix.on_page(msg("Press Try again, which downloads another.")))) from error
+        log.warning(sentences(words, msg("{program} is used instead.", program=other)))
     return start(settings, model)

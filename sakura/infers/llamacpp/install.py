@@ -10,7 +10,17 @@ from pathlib import Path
 from typing import IO
 
 from sakura.errors import SetupError
-from sakura.infers.llamacpp.program import NAME, RELEASE, RULED_OUT, Build, installs_folder, is_ruled_out, rule_out
+from sakura.i18n import join, msg, sentences
+from sakura.infers.llamacpp.program import (
+    NAME,
+    RELEASE,
+    RULED_OUT,
+    Build,
+    CannotRun,
+    installs_folder,
+    is_ruled_out,
+    rule_out,
+)
 from sakura.infers.llamacpp.releases import asset_names, look_up, release_origin, suitable_builds, this_system
 from sakura.models.downloads.files import Origin, Report, download, locked, writing
 from sakura.settings import Settings
@@ -37,7 +47,12 @@ def install(settings: Settings, report: Report = lambda done, total: None, build
         if candidate == "vulkan" or Build.probe(program).devices() != {}:
             return program
         rule_out(home)
-        log.warning("llama.cpp's %s build finds no GPU that it can use, so the next best is installed.", candidate)
+        log.warning(
+            msg(
+                "llama.cpp's {build} build finds no GPU that it can use, so the next best is installed.",
+                build=candidate,
+            )
+        )
     return _install_build(settings, last, report)
 
 
@@ -47,7 +62,7 @@ def _install_build(settings: Settings, build: str, report: Report) -> Path:
     home, origin = root / f"{RELEASE}-{build}", release_origin(settings, names)
     with locked(origin, root.with_name(f".{root.name}.lock")), writing(origin, root):
         if not _runs(home / NAME):
-            log.info("Downloading %s from %s", " and ".join(names), host_of(origin.url))
+            log.info(msg("Downloading {name} from {host}", name=join(msg(" and "), names), host=host_of(origin.url)))
             archives = [(file, root / "downloads" / file.name) for file in look_up(settings, origin, names, report)]
             download(origin, archives, report)
             with tempfile.TemporaryDirectory(prefix=".new-", dir=root, ignore_cleanup_errors=True) as scratch:
@@ -75,15 +90,23 @@ def _assemble(origin: Origin, archives: list[Path], folder: Path) -> None:
             _unpack(archive, folder)
         except (ValueError, EOFError, zipfile.BadZipFile, tarfile.TarError) as error:
             archive.unlink()
-            raise origin.failure(f"{archive.name} cannot be unpacked ({error})", "damaged") from error
+            raise origin.failure(
+                msg("{name} cannot be unpacked ({cause})", name=archive.name, cause=error), "damaged"
+            ) from error
     try:
         Build.probe(folder / NAME)
-    except SetupError as error:
-        cause = str(error).partition(" Run `")[0].replace(str(folder / NAME), NAME)
-        raise SetupError(
-            f"The {folder.name} build does not run on this machine, so it was not installed. {cause} Install what it "
-            "lacks (on Windows, the Visual C++ Redistributable), or try `sakura engine install --build cpu`."
-        ) from error
+    except CannotRun as error:
+        refusal = msg("The {build} build does not run on this machine, so it was not installed.", build=folder.name)
+        fix = msg(
+            "Install what it lacks (on Windows, the Visual C++ Redistributable), or try `sakura engine install --build "
+            "cpu`."
+        )
+        on_page = msg(
+            "On Windows, install Microsoft's Visual C++ Redistributable. "
+            "Check that no antivirus program blocks it, and press Try again."
+        )
+        cause = msg("Cannot run {program}: {cause}.", program=NAME, cause=error.cause)
+        raise SetupError(sentences(refusal, cause, fix.on_page(on_page))) from error
 
 
 def _unpack(archive: Path, folder: Path) -> None:
@@ -103,19 +126,19 @@ def _unpack(archive: Path, folder: Path) -> None:
             elif member.isfile() and (source := tarred.extractfile(member)):
                 _write(source, folder / _last_name(member.name))
             elif not member.isdir():
-                raise ValueError(f"{member.name} is neither a file nor a link to one beside it")
+                raise ValueError(msg("{name} is neither a file nor a link to one beside it", name=member.name))
 
 
 def _last_name(path: str) -> str:
     *folders, name = parts = re.split(r"[/\\]", path)
     if ".." in folders or not parts[0] or not _PLAIN_NAME.fullmatch(name):
-        raise ValueError(f"{path} is not a plain name")
+        raise ValueError(msg("{path} is not a plain name", path=path))
     return str(name)
 
 
 def _check_size(size: int) -> None:
     if size > _MOST_UNPACKED:
-        raise ValueError(f"it would take {size_text(size)}")
+        raise ValueError(msg("it would take {size}", size=size_text(size)))
 
 
 def _write(source: IO[bytes], path: Path) -> None:

@@ -4,9 +4,11 @@ import logging
 from dataclasses import replace
 
 from sakura.errors import Problems, SetupError
+from sakura.i18n import Text, listed, msg, sentences
 from sakura.infers.llamacpp.flags import Flags
 from sakura.infers.llamacpp.program import Build, default_gpus, require_program, unused_gpu_warning
 from sakura.infers.tokens import DEFAULT_CONTEXT, default_context
+from sakura.models.fixes import ANOTHER_MODEL, about_flags
 from sakura.models.gguf.identify import read_gguf
 from sakura.models.identity import Model
 from sakura.models.sizing.fit import Fit, fit_llamacpp
@@ -27,7 +29,7 @@ _UNESTIMATED = ("--override-tensor", "--cpu-moe", "--n-cpu-moe", "--rpc")
 """These put weights where the memory estimate does not follow them, so the user's choice of layers is not judged."""
 
 
-def examine(settings: Settings, problems: list[str]) -> Model:
+def examine(settings: Settings, problems: list[Text]) -> Model:
     """The start-up check. Memory is judged later, once any model that this one replaces has given its own back."""
     installation = Problems()
     flags = None
@@ -36,7 +38,11 @@ def examine(settings: Settings, problems: list[str]) -> Model:
         flags.warn_of_idle_flags()
     problems += installation
     if not settings.model_name_or_path:
-        raise SetupError("No model is named. Set --model_name_or_path to a .gguf file.")
+        raise SetupError(
+            sentences(
+                msg("No model is named."), msg("Set --model_name_or_path to a .gguf file.").on_page(ANOTHER_MODEL)
+            )
+        )
     model = read_gguf(settings.model_name_or_path, settings.model_version, problems)
     if flags:
         _context_and_slots(settings, model, flags)
@@ -50,9 +56,9 @@ def command_line(settings: Settings, model: Model) -> list[str]:
     flags = Flags(settings.engine_args, build, problems)
     problems.raise_any()
     fit = _fit(settings, model, build, flags)
-    log.info("llama.cpp: %s, with %s layers on the GPU", fit, fit.gpu_layers or "no")
+    log.info("llama.cpp: %s, with %s layers on the GPU", fit.describe(), fit.gpu_layers or "no")
     if fit.warning:
-        log.warning("%s", fit.warning)
+        log.warning(fit.warning)
     defaults: list[tuple[str, ...]] = [
         ("--offline",),
         ("--no-ui",) if "--no-ui" in build.options else ("--no-webui",),
@@ -78,7 +84,11 @@ def _context_and_slots(settings: Settings, model: Model, flags: Flags) -> tuple[
     """What the user fixed of each: `-c` is the total over the slots, and --max_model_len is one slot's share."""
     context, slots, total = settings.max_model_len, flags.slots or settings.max_concurrency, flags.total_context
     if slots and slots > _MOST_SLOTS:
-        raise SetupError(f"llama.cpp takes at most {_MOST_SLOTS} slots. Lower --max_concurrency or -np.")
+        raise SetupError(
+            about_flags(
+                msg("llama.cpp takes at most {count} slots. Lower --max_concurrency or -np.", count=_MOST_SLOTS)
+            )
+        )
     if total is None:
         return context, slots
     if total <= 0:
@@ -87,8 +97,15 @@ def _context_and_slots(settings: Settings, model: Model, flags: Flags) -> tuple[
         slots = min(max(1, total // (context or default_context(model) or DEFAULT_CONTEXT)), _MOST_CHOSEN_SLOTS)
     if total < slots * (context or 1):
         raise SetupError(
-            f"-c {total} is the total over all slots, and cannot hold {slots} × {context or 1} tokens. "
-            "Raise it, or leave it out."
+            about_flags(
+                msg(
+                    "-c {total} is the total over all slots, and cannot hold {slots} × {tokens} tokens. "
+                    "Raise it, or leave it out.",
+                    total=total,
+                    slots=slots,
+                    tokens=context or 1,
+                )
+            )
         )
     return context or total // slots, slots
 
@@ -127,15 +144,25 @@ def _usable_gpus(settings: Settings, build: Build, flags: Flags, machine: Hardwa
     if chosen:
         by_name = {name.lower(): gpu for name, gpu in devices.items()}
         if not by_name.keys() >= set(names := chosen.lower().split(",")):
-            known = ", ".join([*devices, "none"])
-            raise SetupError(f"--device is {chosen}, but this llama-server has only {known}. Choose from those.")
+            known = listed([*devices, "none"])
+            raise SetupError(
+                about_flags(
+                    msg(
+                        "--device is {chosen}, but this llama-server has only {known}. Choose from those.",
+                        chosen=chosen,
+                        known=known,
+                    )
+                )
+            )
         gpus = tuple(by_name[name] for name in names)
     else:
         gpus = default_gpus(devices)
     if not gpus and machine.gpus:
-        log.warning("%s", unused_gpu_warning(build.path, machine))
+        log.warning(unused_gpu_warning(build.path, machine))
     elif not gpus and (settings.use_gpu or settings.gpu_layers):
-        log.warning("A GPU was asked for, but none was found, so the model runs on the CPU. Check the GPU's driver.")
+        log.warning(
+            msg("A GPU was asked for, but none was found, so the model runs on the CPU. Check the GPU's driver.")
+        )
     if flags.value("--split-mode") == "none":
         main = flags.value("--main-gpu") or "0"
         gpus = gpus[int(main) :][:1] if main.isdecimal() else gpus

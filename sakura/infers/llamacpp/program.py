@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import Self
 
 from sakura.errors import SetupError
+from sakura.i18n import Text, msg, recognized, sentences
+from sakura.infers.messages import missing_dll_fix
+from sakura.models.fixes import about_flags
 from sakura.settings import Settings
 from sakura.utils.children import describe_exit, launch_options
 from sakura.utils.hardware import Gpu, Hardware, nvidia_levels
@@ -18,6 +21,9 @@ NAME = "llama-server.exe" if sys.platform == "win32" else "llama-server"
 RELEASE = "b9222"
 """The makers' release that `sakura engine install` fetches."""
 RULED_OUT = "cannot-use-this-card"
+
+REINSTALL = msg("Check that no antivirus program blocks it. If it is damaged, delete its folder and press Try again.")
+"""The page's fix for a llama-server that does not run: one that is missing is downloaded."""
 
 _TIMEOUT = 120
 """A first run may wait for a virus scanner to read the CUDA libraries."""
@@ -33,6 +39,14 @@ _INTEGRATED = re.compile(
     r"apple|intel.*graphics(?<!\d graphics)|radeon.*graphics|radeon(\(tm\))? \d{3}m", re.IGNORECASE
 )
 _MIB = 2**20
+
+
+class CannotRun(SetupError):
+    """The program does not start on this machine, or is not llama-server."""
+
+    def __init__(self, message: Text, cause: Text) -> None:
+        super().__init__(message)
+        self.cause = cause
 
 
 def installs_folder(settings: Settings) -> Path:
@@ -60,7 +74,15 @@ def find_program(settings: Settings) -> Path | None:
         given = with_home(settings.llama_server)
         found = program_in(given) if given.is_dir() else given if given.is_file() else shutil.which(str(given))
         if found is None:
-            raise SetupError(f"--llama_server is {given}, but there is no {NAME} there. Correct it, or leave it out.")
+            raise SetupError(
+                about_flags(
+                    msg(
+                        "--llama_server is {path}, but there is no {name} there. Correct it, or leave it out.",
+                        path=given,
+                        name=NAME,
+                    )
+                )
+            )
         return Path(found).absolute()
     # The one installed last is the one that the user last asked for.
     folders = sorted(installs_folder(settings).glob("b[0-9]*"), key=lambda folder: -folder.stat().st_mtime)
@@ -75,8 +97,12 @@ def find_program(settings: Settings) -> Path | None:
 def require_program(settings: Settings) -> Path:
     if (program := find_program(settings)) is None:
         raise SetupError(
-            "A GGUF model needs llama.cpp, which is not installed. Run `sakura engine install`, "
-            f"or set --llama_server to a {NAME} that you have."
+            sentences(
+                msg("A GGUF model needs llama.cpp, which is not installed."),
+                msg("Run `sakura engine install`, or set --llama_server to a {name} that you have.", name=NAME).on_page(
+                    msg("Choose the model again on the Model page, and llama.cpp is downloaded.")
+                ),
+            )
         )
     return program
 
@@ -100,11 +126,14 @@ class Build:
     def probe(cls, path: Path) -> Self:
         options: dict[str, Option] = {}
         for names, value, text in _FLAG_LINE.findall(_run(path, "--help")):
+            # untranslated: llama-server's own words
             removed = text.strip() if "has been removed" in text else ""
             option = Option(tuple(names.replace(",", " ").split()), value, removed)
             options |= dict.fromkeys(option.spellings, option)
         if not {"--model", "--port", "--parallel"} <= options.keys():
-            raise SetupError(f"{path} is not llama-server. Correct --llama_server, or run `sakura engine install`.")
+            cause = msg("{path} is not llama-server.", path=path)
+            fix = msg("Correct --llama_server, or run `sakura engine install`.").on_page(REINSTALL)
+            raise CannotRun(sentences(cause, fix), msg("it is another program"))
         return cls(path, options)
 
     def devices(self) -> dict[str, Gpu] | None:
@@ -124,28 +153,33 @@ def default_gpus(devices: dict[str, Gpu]) -> tuple[Gpu, ...]:
     return tuple(gpu for gpu in devices.values() if not gpu.unified) or tuple(devices.values())
 
 
-def unused_gpu_warning(program: Path, hardware: Hardware) -> str:
+def unused_gpu_warning(program: Path, hardware: Hardware) -> Text:
     """For a build that lists no GPU, on a machine that has one."""
-    fix = "Run `sakura engine install` for a build that can; if you have, update the GPU's driver."
+    fix = msg("Run `sakura engine install` for a build that can; if you have, update the GPU's driver.")
     if program.with_name("ggml-cuda.dll").exists() and not any(program.parent.glob("cudart*.dll")):
-        fix = "Unpack that release's cudart archive into the same folder, or run `sakura engine install`."
-    return (
-        f"This machine has a GPU ({hardware.gpus[0].name}), but {program} cannot use it, so the model runs on the CPU, "
-        f"many times slower. {fix}"
+        fix = msg("Unpack that release's cudart archive into the same folder, or run `sakura engine install`.")
+    cause = msg(
+        "This machine has a GPU ({card}), but {program} cannot use it, so the model runs on the CPU, many times "
+        "slower.",
+        card=hardware.gpus[0].name,
+        program=program,
     )
+    return sentences(cause, fix)
 
 
 def _run(path: Path, flag: str) -> str:
     try:
         result = subprocess.run([str(path), flag], timeout=_TIMEOUT, **launch_options())
-    except (OSError, subprocess.TimeoutExpired) as error:
-        why = getattr(error, "strerror", None) or error
+    except subprocess.TimeoutExpired:
+        why = msg("it had not answered after {seconds} s", seconds=_TIMEOUT)
+    except OSError as error:
+        why = recognized(error.strerror or error)
     else:
         if result.returncode == 0:
             return str(result.stdout)
-        why = " ".join([f"it {describe_exit(result.returncode)}.", *result.stdout.strip().splitlines()[-2:]])
-    runtime = " If a DLL is missing, install Microsoft's Visual C++ Redistributable." * (sys.platform == "win32")
-    raise SetupError(
-        f"Cannot run {path}: {str(why).rstrip('.')}. Run `sakura engine install`, "
-        f"or set --llama_server to a build for this machine.{runtime}"
-    )
+        why = msg("it {cause}", cause=describe_exit(result.returncode))
+        if words := " ".join(result.stdout.strip().splitlines()[-2:]).rstrip("."):
+            why = msg("{cause}. It said: {words}", cause=why, words=words)
+    cause = msg("Cannot run {program}: {cause}.", program=path, cause=why)
+    fix = msg("Run `sakura engine install`, or set --llama_server to a build for this machine.")
+    raise CannotRun(sentences(cause, fix.on_page(REINSTALL), missing_dll_fix()), why)

@@ -8,8 +8,10 @@ from dataclasses import replace
 from typing import Any
 
 from sakura.errors import SetupError
-from sakura.infers.llamacpp.program import RELEASE
+from sakura.i18n import join, listed, msg, sentences
+from sakura.infers.llamacpp.program import RELEASE, installs_folder
 from sakura.models.downloads.files import DownloadFailed, InstallFailed, Origin, RemoteFile, Report, size_at
+from sakura.models.fixes import USE_MIRRORS
 from sakura.settings import Settings
 from sakura.utils.fetching import wait_for
 from sakura.utils.hardware import detect, nvidia_levels
@@ -49,10 +51,25 @@ def this_system() -> str:
 def suitable_builds(system: str, wanted: str | None = None) -> list[str]:
     """`wanted`, if the release has it for this system; by default, all that the GPU should run, the fastest first."""
     if (builds := _BUILDS.get(system)) is None:
-        raise SetupError(f"llama.cpp has no release for {system}. Build it, and set --llama_server to llama-server.")
+        raise SetupError(
+            sentences(
+                msg("llama.cpp has no release for {system}.", system=system),
+                msg("Build it, and set --llama_server to llama-server.").on_page(
+                    msg("Run Sakura on another computer, and open its page from here.")
+                ),
+            )
+        )
     if wanted is not None:
         if wanted.lower() not in builds:
-            raise SetupError(f"llama.cpp {RELEASE} has no {wanted} build for {system}. Use one of {', '.join(builds)}.")
+            raise SetupError(
+                msg(
+                    "llama.cpp {release} has no {build} build for {system}. Use one of {builds}.",
+                    release=RELEASE,
+                    build=wanted,
+                    system=system,
+                    builds=listed(builds),
+                )
+            )
         return [wanted.lower()]
     gpus = detect().gpus
     cards = nvidia_levels() if any(gpu.vendor == "nvidia" for gpu in gpus) else []
@@ -68,13 +85,26 @@ def asset_names(system: str, build: str) -> list[str]:
 
 def release_origin(settings: Settings, names: list[str]) -> Origin:
     github = hosts(settings.in_china).github
-    advice = (
-        f"Try again, {'' if settings.in_china else 'add --mainland_china, '}or set --llama_releases to a mirror. "
-        f"Or unpack {' and '.join(names)} from github.com/ggml-org/llama.cpp/releases/tag/{RELEASE} into one folder, "
-        "and set --llama_server to it."
+    if settings.in_china:
+        again = msg("Try again, or set --llama_releases to a mirror.").on_page(
+            msg("Check the network and press Try again.")
+        )
+    else:
+        again = msg("Try again, add --mainland_china, or set --llama_releases to a mirror.").on_page(USE_MIRRORS)
+    archives, release = join(msg(" and "), names), f"github.com/ggml-org/llama.cpp/releases/tag/{RELEASE}"
+    by_hand = msg(
+        "Or unpack {archives} from {release} into one folder, and set --llama_server to it.",
+        archives=archives,
+        release=release,
+    )
+    on_page = msg(
+        "Or unpack {archives} from {release} into {folder}.",
+        archives=archives,
+        release=release,
+        folder=installs_folder(settings).absolute() / RELEASE,
     )
     url = settings.llama_releases or f"{github}/ggml-org/llama.cpp/releases/download/{RELEASE}"
-    return Origin("llama.cpp", url, advice, InstallFailed)
+    return Origin("llama.cpp", url, sentences(again, by_hand.on_page(on_page)), InstallFailed)
 
 
 def look_up(settings: Settings, origin: Origin, names: list[str], report: Report) -> list[RemoteFile]:
@@ -89,14 +119,18 @@ def look_up(settings: Settings, origin: Origin, names: list[str], report: Report
         listed = wait_for(lambda: _ask_api(replace(origin, url=_API), unpinned), lambda: report(0, 0))
     except DownloadFailed as error:
         log.debug("%s", error)
-        words = (
-            f"{' and '.join(unpinned)} from {host_of(origin.url)} cannot be verified, as GitHub's API gave no digest."
+        cause = msg(
+            "{names} from {host} cannot be verified, as GitHub's API gave no digest.",
+            names=join(msg(" and "), unpinned),
+            host=host_of(origin.url),
         )
         if not settings.allow_unverified:
-            raise InstallFailed(
-                f"{words}\nTo install and run it all the same, add --allow_unverified.", "unverified"
-            ) from error
-        log.warning("%s It is installed all the same.", words)
+            risk = msg("If it has been tampered with, that will go unnoticed.")
+            fix = msg("To install and run it all the same, add --allow_unverified.").on_page(
+                msg("Nothing has been installed. To go on, press Install it all the same.")
+            )
+            raise InstallFailed(sentences(cause, risk), "unverified", fix) from error
+        log.warning(sentences(cause, msg("It is installed all the same.")))
         return files
     digests = _DIGESTS | {file.name: file.sha256 for file in listed}
     return [replace(file, sha256=digests[file.name]) for file in files]
@@ -106,20 +140,20 @@ def _ask_api(api: Origin, names: list[str]) -> list[RemoteFile]:
     with api.client() as client:
         response = client.get(f"{api.url.rstrip('/')}/tags/{RELEASE}", timeout=10)
         if response.is_error and response.headers.get("x-ratelimit-remaining") == "0":
-            raise api.failure("too many requests came from this address in the last hour", "refused")
+            raise api.failure(msg("too many requests came from this address in the last hour"), "refused")
         response.raise_for_status()
     try:
         entries = {entry["name"]: entry for entry in response.json()["assets"]}
         return [_listed_file(api, name, entries.get(name)) for name in names]
     except (ValueError, LookupError, TypeError) as error:
-        raise api.failure("it does not answer as GitHub's release API does", "refused") from error
+        raise api.failure(msg("it does not answer as GitHub's release API does"), "refused") from error
 
 
 def _listed_file(api: Origin, name: str, entry: dict[str, Any] | None) -> RemoteFile:
     if entry is None:
-        raise api.failure(f"it does not list {name}", "refused")
+        raise api.failure(msg("it does not list {name}", name=name), "refused")
     if not (digest := re.fullmatch(r"sha256:([0-9a-f]{64})", entry.get("digest") or "")):
-        raise api.failure(f"it gives no SHA-256 digest for {name}", "refused")
+        raise api.failure(msg("it gives no SHA-256 digest for {name}", name=name), "refused")
     return RemoteFile(name, entry["browser_download_url"], int(entry["size"]), digest[1])
 
 

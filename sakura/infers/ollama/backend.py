@@ -8,17 +8,18 @@ from typing import Any
 import httpx
 
 from sakura.errors import BadRequest, EngineDown, SetupError
+from sakura.i18n import Text, listed, msg
+from sakura.infers.messages import EMPTY_PROMPT
 from sakura.infers.ollama import wire
-from sakura.infers.ollama.discovery import find_endpoint, listed, unreachable
+from sakura.infers.ollama.discovery import entry_of, find_endpoint, unreachable
 from sakura.infers.upstream.transport import Transport
 from sakura.models.identity import Model
 from sakura.models.sizing.fit import DoesNotFit, fit_llamacpp
 from sakura.models.sizing.shape import Shape
 from sakura.settings import Settings
 from sakura.types import Chunk, Sampling
-from sakura.utils.fetching import reason
 from sakura.utils.hardware import detect
-from sakura.utils.network import is_loopback
+from sakura.utils.network import is_loopback, words_of
 
 log = logging.getLogger(__name__)
 
@@ -53,13 +54,13 @@ class OllamaBackend:
         except BaseException as error:
             self._transport.close()
             if isinstance(error, httpx.HTTPError):
-                raise SetupError(unreachable(self._endpoint, reason(error))) from error
+                raise SetupError(unreachable(self._endpoint, words_of(error))) from error
             raise
         log.info("Ollama: %d tokens of context", self._context)
 
     def stream(self, prompt: str, sampling: Sampling) -> Generator[Chunk, None, None]:
         if not prompt:
-            raise BadRequest("The prompt is empty. Send some text.", "prompt")
+            raise BadRequest(EMPTY_PROMPT, "prompt")
         return self._transport.stream("/api/generate", self._body(prompt, sampling), wire.ReplyReader(self._context))
 
     def count_tokens(self, prompt: str) -> None:
@@ -71,7 +72,7 @@ class OllamaBackend:
         except httpx.ReadTimeout:
             pass  # It took the connection, so it is busy and not gone.
         except httpx.HTTPError as error:
-            raise self._lost(reason(error)) from error
+            raise self._lost(words_of(error)) from error
 
     def close(self) -> None:
         self._transport.close()
@@ -85,9 +86,9 @@ class OllamaBackend:
     def _fitting_context(self, settings: Settings, model: Model) -> int:
         client = self._transport.client
         usual: int = min(_USUAL_CONTEXT, model.config.get("max_position_embeddings", _USUAL_CONTEXT))
-        if (loaded := listed(client, "/api/ps", self._tag).get("context_length", 0)) >= usual:
+        if (loaded := entry_of(client, "/api/ps", self._tag).get("context_length", 0)) >= usual:
             return int(loaded)  # Another size would have us and its other users take turns to reload it.
-        shape, weights = Shape.of(model.config), listed(client, "/api/tags", self._tag).get("size")
+        shape, weights = Shape.of(model.config), entry_of(client, "/api/tags", self._tag).get("size")
         if not (self._nearby and shape and weights):
             return usual
         try:
@@ -105,9 +106,11 @@ class OllamaBackend:
         }
         if ignored:
             log.warning(
-                "Ollama ignores %s for this model, so a request that sets it is refused. "
-                "Give the GGUF file as --model_name_or_path, without --ollama, to have it honoured.",
-                ", ".join(sorted(ignored)),
+                msg(
+                    "Ollama ignores {options} for this model, so a request that sets it is refused. "
+                    "Give the GGUF file as --model_name_or_path, without --ollama, to have it honoured.",
+                    options=listed(sorted(ignored)),
+                )
             )
         return ignored
 
@@ -115,18 +118,22 @@ class OllamaBackend:
         body = self._body(_PROBE, Sampling(temperature=0, max_tokens=4, **penalty)) | {"stream": False}
         response = self._transport.client.post("/api/generate", json=body, timeout=_LOAD_TIMEOUT)
         if response.status_code != 200:
-            raise SetupError(f"Ollama cannot run {self._tag}: {response.text.strip()[:500]} See its log.")
+            raise SetupError(
+                msg("Ollama cannot run {tag}: {words} See its log.", tag=self._tag, words=response.text.strip()[:500])
+            )
         return str(response.json()["response"])
 
     def _warn_if_slow(self, settings: Settings) -> None:
-        if settings.gpu_layers == 0 or listed(self._transport.client, "/api/ps", self._tag).get("size_vram") != 0:
+        if settings.gpu_layers == 0 or entry_of(self._transport.client, "/api/ps", self._tag).get("size_vram") != 0:
             return
         if settings.use_gpu or settings.gpu_layers or (self._nearby and detect().gpus):
             log.warning(
-                "Ollama runs %s on the CPU, many times slower than on a GPU. "
-                "Update Ollama and the GPU's driver, and see Ollama's log for why.",
-                self._tag,
+                msg(
+                    "Ollama runs {tag} on the CPU, many times slower than on a GPU. "
+                    "Update Ollama and the GPU's driver, and see Ollama's log for why.",
+                    tag=self._tag,
+                )
             )
 
-    def _lost(self, why: str) -> EngineDown:
-        return EngineDown(f"Lost Ollama at {self._endpoint.url} ({why}).")
+    def _lost(self, why: Text) -> EngineDown:
+        return EngineDown(msg("Lost Ollama at {url} ({cause}).", url=self._endpoint.url, cause=why))

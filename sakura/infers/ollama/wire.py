@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from sakura.errors import BadRequest, Busy, EngineDown, GenerationFailed, SakuraError, TooLong
+from sakura.i18n import msg, sentences
 from sakura.infers.base import STANDARD_OPTIONS
 from sakura.types import Chunk, Finish, Logprob, Sampling
 
@@ -43,12 +44,12 @@ class ReplyReader:
         try:
             return Chunk.join([self._event(line) for line in lines if line.strip()])
         except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise GenerationFailed(f"Ollama sent a line that is not understood: {error}") from None
+            raise GenerationFailed(msg("Ollama sent a line that is not understood: {cause}", cause=error)) from None
 
     def last(self) -> Chunk:
         """Ollama ends a reply that repeats one token 30 times, with no last event. That is a reply cut short."""
         if not self._done and not self._tokens:
-            raise GenerationFailed("Ollama ended the stream with no reply. See its log.")
+            raise GenerationFailed(msg("Ollama ended the stream with no reply. See its log."))
         finish: Finish = "stop" if self._done.get("done_reason") == "stop" else "length"
         uncounted = max(self._done.get("eval_count", 0) - self._tokens, 0)
         return Chunk("", uncounted, finish, self._done.get("prompt_eval_count", 0))
@@ -58,19 +59,24 @@ class ReplyReader:
             words = str(json.loads(body)["error"])[:500]
         except (ValueError, LookupError, TypeError):
             words = body.decode(errors="replace")[:500]
-        if "context length" in words:
+        too_long = "context length" in words  # untranslated: Ollama's own words
+        if too_long:
             return TooLong(
-                f"The prompt is longer than the model's context of {self._context} tokens. "
-                "Send less text at a time, or start the server with a larger --max_model_len."
+                sentences(
+                    msg("The prompt is longer than the model's context of {context} tokens.", context=self._context),
+                    msg("Send less text at a time, or start the server with a larger --max_model_len.").on_page(
+                        msg("Split the text into shorter lines.")
+                    ),
+                )
             )
         if status == 400:
-            return BadRequest(f"Ollama refused the request: {words}")
+            return BadRequest(msg("Ollama refused the request: {words}", words=words))
         if status == 429 or (status == 503 and "busy" in words):
-            return Busy(f"Ollama is busy ({status}): {words}")
+            return Busy(msg("Ollama is busy ({status}): {words}", status=status, words=words))
         # Its runner is a process of its own, which it starts again for the next request.
         if status != 500 or "runner" in words or "EOF" in words:
-            return EngineDown(f"Ollama cannot answer now ({status}): {words}")
-        return GenerationFailed(f"Ollama failed the request: {words}")
+            return EngineDown(msg("Ollama cannot answer now ({status}): {words}", status=status, words=words))
+        return GenerationFailed(msg("Ollama failed the request: {words}", words=words))
 
     def _event(self, line: bytes) -> Chunk:
         event = json.loads(line)

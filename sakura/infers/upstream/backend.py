@@ -8,13 +8,14 @@ from typing import Any
 import httpx
 
 from sakura.errors import EngineDown, SetupError
+from sakura.i18n import Text, msg
 from sakura.infers.base import SPECIAL_TOKEN_OPTIONS, STANDARD_OPTIONS
 from sakura.infers.upstream import wire
 from sakura.infers.upstream.discovery import Endpoint, count_slots, listed_model
 from sakura.infers.upstream.transport import Transport
 from sakura.models.identity import Model
 from sakura.types import Chunk, Sampling
-from sakura.utils.fetching import reason
+from sakura.utils.network import words_of
 
 _USUAL_ROOM = 1024
 """Tokens for a reply where the context is unknown. A translation is no longer than its prompt, if that is more."""
@@ -54,11 +55,13 @@ class UpstreamBackend:
         returning, self._was_away = self._was_away, True
         try:
             if (status := self._transport.client.get("/health").status_code) >= 500:
-                raise EngineDown(f"The upstream server at {self._endpoint.url} is not ready ({status}).")
+                raise EngineDown(
+                    msg("The upstream server at {url} is not ready ({status}).", url=self._endpoint.url, status=status)
+                )
         except httpx.ReadTimeout:
             pass  # It took the connection, so it is busy and not gone.
         except httpx.HTTPError as error:
-            raise self._lost(reason(error)) from error
+            raise self._lost(words_of(error)) from error
         if returning:
             self._recognise()
         self._was_away = False
@@ -89,11 +92,16 @@ class UpstreamBackend:
         try:
             entry = listed_model(self._transport.client, self._endpoint)
         except SetupError as error:
-            raise EngineDown(str(error)) from error
+            raise EngineDown(error.message) from error
         if entry["id"] != self._name:
             raise EngineDown(
-                f"The upstream server at {self._endpoint.url} now serves {entry['id']}, not {self._name}. "
-                "Start this server again to use that model."
+                msg(
+                    "The upstream server at {url} now serves {served}, not {name}. "
+                    "Start this server again to use that model.",
+                    url=self._endpoint.url,
+                    served=entry["id"],
+                    name=self._name,
+                )
             )
         self._learn(entry)
 
@@ -111,5 +119,5 @@ class UpstreamBackend:
         except (EngineDown, ValueError, LookupError, TypeError):
             return None  # The request itself will then get the server's own refusal.
 
-    def _lost(self, why: str) -> EngineDown:
-        return EngineDown(f"Lost the upstream server at {self._endpoint.url} ({why}).")
+    def _lost(self, why: Text) -> EngineDown:
+        return EngineDown(msg("Lost the upstream server at {url} ({cause}).", url=self._endpoint.url, cause=why))

@@ -7,12 +7,14 @@ from typing import Any, Self
 import httpx
 
 from sakura.errors import SetupError
+from sakura.i18n import Text, listed, msg, sentences
+from sakura.infers.upstream.wire import SET_KEY
 from sakura.models import catalog
+from sakura.models.fixes import about_flags
 from sakura.models.identify import choose_profile
 from sakura.models.identity import Model, quant_in_name
 from sakura.settings import Settings
-from sakura.utils.fetching import reason
-from sakura.utils.network import is_loopback
+from sakura.utils.network import is_loopback, words_of
 
 _DEFAULT_SLOTS = 16
 _TIMEOUT = 3.0
@@ -36,13 +38,15 @@ class Endpoint:
         except httpx.InvalidURL:
             url = httpx.URL()
         if url.scheme not in ("http", "https") or not url.host or url.query:
-            raise SetupError("--upstream is not a server's address. Write it like http://127.0.0.1:8080.")
+            raise SetupError(msg("--upstream is not a server's address. Write it like http://127.0.0.1:8080."))
         root = str(url.copy_with(userinfo=b"")).rstrip("/")
         for suffix in ("/completions", "/chat", "/v1"):
             root = root.removesuffix(suffix)
         key = settings.upstream_key.get_secret_value() if settings.upstream_key else None
         if key and not (key.isascii() and key.isprintable() and key == key.strip()):
-            raise SetupError("--upstream_key holds a character that cannot be sent in a header. Copy the key again.")
+            raise SetupError(
+                msg("--upstream_key holds a character that cannot be sent in a header. Copy the key again.")
+            )
         return cls(root, key, (url.username, url.password) if url.userinfo else None, settings.model_name_or_path)
 
     def client_options(self) -> dict[str, Any]:
@@ -60,8 +64,11 @@ class Endpoint:
             return httpx.Client(**self.client_options(), **options)
         except (ImportError, ValueError, httpx.InvalidURL) as error:  # Its words may quote the proxy's password.
             raise SetupError(
-                f"The proxy in ALL_PROXY, HTTP_PROXY or HTTPS_PROXY cannot be used to reach {self.url}. "
-                "Give the proxy's HTTP address there, and not its SOCKS one, or unset those variables."
+                msg(
+                    "The proxy in ALL_PROXY, HTTP_PROXY or HTTPS_PROXY cannot be used to reach {url}. "
+                    "Give the proxy's HTTP address there, and not its SOCKS one, or unset those variables.",
+                    url=self.url,
+                )
             ) from error
 
 
@@ -71,26 +78,40 @@ def listed_model(client: httpx.Client, endpoint: Endpoint) -> dict[str, Any]:
         response = client.get("/v1/models")
     except httpx.HTTPError as error:
         raise SetupError(
-            f"Cannot reach {endpoint.url} ({reason(error)}). Start that server, or correct --upstream."
+            sentences(
+                msg("Cannot reach {url} ({cause}).", url=endpoint.url, cause=words_of(error)),
+                msg("Start that server, or correct --upstream.").on_page(msg("Start that server.")),
+            )
         ) from error
     if response.status_code in (401, 403):
-        raise SetupError(f"{endpoint.url} refused our credentials ({response.status_code}). Set --upstream_key.")
+        cause = msg("{url} refused our credentials ({status}).", url=endpoint.url, status=response.status_code)
+        raise SetupError(sentences(cause, SET_KEY))
     if response.status_code == 503:
-        raise SetupError(f"{endpoint.url} has no model ready yet (503). Try again when it has loaded one.")
+        raise SetupError(msg("{url} has no model ready yet (503). Try again when it has loaded one.", url=endpoint.url))
     try:
         entries: dict[str, dict[str, Any]] = {str(entry["id"]): entry for entry in response.json()["data"]}
         first = next(iter(entries.values()))
     except (ValueError, LookupError, TypeError, StopIteration):
         raise SetupError(
-            f"{endpoint.url}/v1/models lists no model (status {response.status_code}). "
-            "--upstream needs an OpenAI-style server, such as llama-server or vLLM."
+            sentences(
+                msg("{url}/v1/models lists no model (status {status}).", url=endpoint.url, status=response.status_code),
+                msg("--upstream needs an OpenAI-style server, such as llama-server or vLLM.").on_page(
+                    msg("Load a model in that program.")
+                ),
+            )
         ) from None
     if endpoint.wanted is None:
         return next((entry for name, entry in entries.items() if catalog.version_in_name(name)), first)
     if endpoint.wanted not in entries:
         raise SetupError(
-            f"--model_name_or_path is {endpoint.wanted}, but {endpoint.url} serves {', '.join(entries)}. "
-            "Name one of those, or leave it out."
+            about_flags(
+                msg(
+                    "--model_name_or_path is {wanted}, but {url} serves {names}. Name one of those, or leave it out.",
+                    wanted=endpoint.wanted,
+                    url=endpoint.url,
+                    names=listed(entries),
+                )
+            )
         )
     return entries[endpoint.wanted]
 
@@ -103,7 +124,7 @@ def count_slots(client: httpx.Client) -> int:
     return len(slots) if isinstance(slots, list) and slots else _DEFAULT_SLOTS
 
 
-def identify(settings: Settings, problems: list[str]) -> Model:
+def identify(settings: Settings, problems: list[Text]) -> Model:
     endpoint = Endpoint.from_settings(settings)
     with endpoint.client() as client:
         entry = listed_model(client, endpoint)

@@ -15,6 +15,7 @@ from typing import Any
 
 import httpx
 
+from sakura.i18n import msg
 from sakura.infers.base import TICK
 from sakura.infers.upstream.discovery import Endpoint
 
@@ -72,7 +73,7 @@ class Exchange:
                 if not data:
                     if self.status and not self._chunked and self._left is None:
                         return
-                    raise ConnectionError("it closed the connection")
+                    raise ConnectionError(msg("it closed the connection"))
                 if piece := self._body_of(data):
                     yield piece
 
@@ -82,7 +83,7 @@ class Exchange:
             for piece in pieces:
                 body += piece
                 if time.monotonic() > deadline:
-                    raise TimeoutError("it did not answer")
+                    raise TimeoutError(msg("it did not answer"))
         return body
 
     def _connect(self) -> Generator[bytes, None, socket.socket]:
@@ -106,7 +107,7 @@ class Exchange:
                 self._unread = data
                 return b""
             if not (status := _STATUS.match(head)):
-                raise ConnectionError("its answer is not HTTP")
+                raise ConnectionError(msg("its answer is not HTTP"))
             self.status, self._chunked = int(status[1]), bool(_CHUNKED.search(head))
             self.retry_after = header[1].decode("latin-1") if (header := _RETRY_AFTER.search(head)) else None
             self._left = int(length[1]) if (length := _LENGTH.search(head)) else None
@@ -124,7 +125,7 @@ class Exchange:
             try:
                 size = abs(int(data[at:line_end].partition(b";")[0], 16))
             except ValueError:
-                raise ConnectionError("its answer is garbled") from None
+                raise ConnectionError(msg("its answer is garbled")) from None
             self._done, end = size == 0, line_end + 2 + size
             if self._done or end + 2 > len(data):
                 break

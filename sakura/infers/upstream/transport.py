@@ -9,12 +9,13 @@ import httpx
 from werkzeug.http import parse_date
 
 from sakura.errors import Busy, EngineDown, SakuraError
+from sakura.i18n import Text
 from sakura.infers.loop import LoopThread
+from sakura.infers.messages import STOPPED_MIDWAY
 from sakura.infers.upstream.discovery import Endpoint
 from sakura.infers.upstream.loopback import Exchange, LoopbackClient
 from sakura.types import Chunk
-from sakura.utils.fetching import reason
-from sakura.utils.network import is_loopback
+from sakura.utils.network import is_loopback, words_of
 
 # A new connection for each request: reusing one races with the server closing it, and httpx's pool slows with its size.
 _LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=0)
@@ -34,7 +35,7 @@ class Reader(Protocol):
 class Transport:
     """`lost` makes the error for a server that cannot be reached, from the reason."""
 
-    def __init__(self, endpoint: Endpoint, lost: Callable[[str], EngineDown]) -> None:
+    def __init__(self, endpoint: Endpoint, lost: Callable[[Text], EngineDown]) -> None:
         self.client = endpoint.client(limits=_LIMITS)
         """For short questions."""
         self._lost = lost
@@ -62,7 +63,7 @@ class Transport:
             content = exchange.whole()
             return exchange.status, content
         except (OSError, httpx.HTTPError, RuntimeError) as error:  # The last is from a client that was just closed.
-            raise EngineDown(reason(error)) from error
+            raise EngineDown(words_of(error)) from error
 
     def close(self) -> None:
         if self._closed:
@@ -80,14 +81,14 @@ class Transport:
         try:
             for data in pieces:
                 if self._closed:
-                    raise EngineDown("The engine was stopped before the reply was complete.")
+                    raise EngineDown(STOPPED_MIDWAY)
                 if exchange.status == 200:
                     yield reader.feed(data)
                 else:
                     refused += data
                     yield Chunk()
         except OSError as error:
-            raise self._lost(reason(error)) from error
+            raise self._lost(words_of(error)) from error
         finally:
             pieces.close()
         if exchange.status != 200:
@@ -104,7 +105,7 @@ class Transport:
                     if not (chunk := reader.feed(data)).idle:
                         yield chunk
         except httpx.HTTPError as error:
-            raise self._lost(reason(error)) from error
+            raise self._lost(words_of(error)) from error
         yield reader.last()
 
 

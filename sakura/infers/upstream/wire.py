@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from sakura.errors import BadRequest, Busy, EngineDown, GenerationFailed, SakuraError, TooLong
+from sakura.i18n import msg, sentences
 from sakura.infers.base import STANDARD_OPTIONS
 from sakura.types import Chunk, Finish, Logprob, Sampling
 
@@ -15,6 +16,8 @@ LLAMA_OPTIONS = STANDARD_OPTIONS - {"stop_token_ids"} | {
     *("cache_prompt", "grammar", "json_schema", "logit_bias", "n_keep"),
 }
 """llama-server has samplers of its own, and would ignore `stop_token_ids` without a word."""
+
+SET_KEY = msg("Set --upstream_key.").on_page(msg("Start Sakura again with that server's key."))
 
 _LLAMA_RANDOM_SEED = 2**32 - 1
 
@@ -74,14 +77,14 @@ class ReplyReader:
                     chunks.append(self._event(value))
                 except (ValueError, LookupError, TypeError, AttributeError) as error:
                     raise GenerationFailed(
-                        f"The upstream server sent an event that is not understood: {error}"
+                        msg("The upstream server sent an event that is not understood: {cause}", cause=error)
                     ) from None
         return Chunk.join(chunks)
 
     def last(self) -> Chunk:
         """An event may carry several tokens, so the count is put right from the server's own."""
         if self._finish is None:
-            raise EngineDown("The upstream server ended the stream before the reply was complete.")
+            raise EngineDown(msg("The upstream server ended the stream before the reply was complete."))
         uncounted = self._usage.get("completion_tokens", self._tokens) - self._tokens
         return Chunk("", max(uncounted, 0), self._finish, self._usage.get("prompt_tokens", 0))
 
@@ -98,7 +101,9 @@ class ReplyReader:
         choice = event["choices"][0]
         reason = choice.get("finish_reason")
         if reason in ("abort", "error"):
-            raise GenerationFailed(f"The upstream server ended the reply with `{reason}`. See its log.")
+            raise GenerationFailed(
+                msg("The upstream server ended the reply with `{reason}`. See its log.", reason=reason)
+            )
         if reason:
             self._finish = "length" if reason == "length" else "stop"
         text = choice.get("text") or ""
@@ -136,12 +141,17 @@ def refusal(status: int, body: bytes) -> SakuraError:
     if detail.get("type") == "exceed_context_size_error" and "n_ctx" in detail:
         return TooLong.counted(detail["n_prompt_tokens"], detail["n_ctx"])
     if status in (400, 413, 422):
+        # untranslated: that server's own words
         too_long = code == TooLong.code or "context" in words or "maximum model length" in words
-        return (TooLong if too_long else BadRequest)(f"The upstream server refused the request: {words}")
+        return (TooLong if too_long else BadRequest)(
+            msg("The upstream server refused the request: {words}", words=words)
+        )
     if status == 429:
-        return Busy(f"The upstream server is busy (429): {words}")
+        return Busy(msg("The upstream server is busy (429): {words}", words=words))
     if status in (401, 403):
-        return EngineDown(f"The upstream server refused our credentials ({status}). Set --upstream_key.")
+        return EngineDown(
+            sentences(msg("The upstream server refused our credentials ({status}).", status=status), SET_KEY)
+        )
     if status in (404, 502, 503, 504) and code != GenerationFailed.code:
-        return EngineDown(f"The upstream server cannot answer now ({status}): {words}")
-    return GenerationFailed(f"The upstream server failed the request: {words}")
+        return EngineDown(msg("The upstream server cannot answer now ({status}): {words}", status=status, words=words))
+    return GenerationFailed(msg("The upstream server failed the request: {words}", words=words))

@@ -1,10 +1,11 @@
 """Check LoRA adapters, and tell what vLLM must be started with to hold them. It imports no engine."""
 
 import json
-import re
 from typing import Any
 
 from sakura.errors import Problems, SetupError
+from sakura.i18n import Text, msg
+from sakura.models.folder import HUB_ID
 from sakura.models.identity import Model
 from sakura.settings import Settings
 from sakura.settings.adapters import Adapter
@@ -14,15 +15,15 @@ _RANKS = (16, 32, 64, 128, 256, 320, 512)
 """The limits that vLLM takes, from its default up."""
 _MOST_AT_ONCE = 4
 """Each adapter that may be in one batch takes GPU memory. Any others take turns."""
-_HUB_ID = re.compile(r"\w[\w.-]*/[\w.-]+")
+
 _WEIGHTS = ("adapter_model.safetensors", "adapter_model.bin")
 
 
-def check_adapters(settings: Settings, model: Model) -> list[str]:
+def check_adapters(settings: Settings, model: Model) -> list[Text]:
     problems = Problems()
     for adapter in settings.lora_modules:
         if adapter.name == (settings.served_model_name or model.id):
-            problems.append(f"The adapter {adapter.name} has the model's own name. Give it another.")
+            problems.append(msg("The adapter {name} has the model's own name. Give it another.", name=adapter.name))
         with problems:
             _rank(adapter)
     return problems
@@ -47,13 +48,22 @@ def location(adapter: Adapter) -> str:
 def _rank(adapter: Adapter) -> int:
     """It is 0 for a Hugging Face id, which vLLM downloads and judges as it starts."""
     folder = with_home(adapter.path)
-    if not folder.exists() and _HUB_ID.fullmatch(adapter.path) and not folder.parent.is_dir():
+    if not folder.exists() and HUB_ID.fullmatch(adapter.path) and not folder.parent.is_dir():
         return 0
-    fix = "Name the folder that PEFT saved, with adapter_config.json and adapter_model.safetensors."
+    fix = msg("Name the folder that PEFT saved, with adapter_config.json and adapter_model.safetensors.")
     if not any((folder / name).is_file() for name in _WEIGHTS):
-        raise SetupError(f"The adapter {adapter.name} has no weights in {folder}. {fix}")
+        raise SetupError(
+            msg("The adapter {name} has no weights in {folder}. {fix}", name=adapter.name, folder=folder, fix=fix)
+        )
     try:
         config = json.loads((folder / "adapter_config.json").read_bytes())
         return max(map(int, [config["r"], *(config.get("rank_pattern") or {}).values()]))
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        raise SetupError(f"The adapter {adapter.name} has no config that states its rank in {folder}. {fix}") from None
+        raise SetupError(
+            msg(
+                "The adapter {name} has no config that states its rank in {folder}. {fix}",
+                name=adapter.name,
+                folder=folder,
+                fix=fix,
+            )
+        ) from None

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from sakura.errors import SetupError
+from sakura.i18n import msg
 from sakura.infers.tokens import default_context
 from sakura.infers.vllm.adapters import engine_arguments
+from sakura.models.fixes import about_flags
 from sakura.models.identity import Model
 from sakura.settings import Settings
 
@@ -43,7 +45,7 @@ def parse(words: list[str], add_flags: Callable[[Any], Any]) -> Any:
     from vllm.utils.argparse_utils import FlexibleArgumentParser
 
     def refuse(message: str) -> NoReturn:
-        raise SetupError(f"vLLM refused its arguments: {message}")
+        raise SetupError(about_flags(msg("vLLM refused its arguments: {words}", words=message)))
 
     parser = add_flags(FlexibleArgumentParser(allow_abbrev=False))
     parser.error = refuse

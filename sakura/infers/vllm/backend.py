@@ -10,9 +10,10 @@ from multiprocessing import resource_tracker
 from typing import Any
 
 from sakura.errors import BadRequest, EngineDown, GenerationFailed, SakuraError, SetupError
+from sakura.i18n import msg
 from sakura.infers.base import MAX_SLOTS, SPECIAL_TOKEN_OPTIONS, STANDARD_OPTIONS
 from sakura.infers.loop import LoopThread
-from sakura.infers.tokens import encode, end_token_ids, turn_end_id
+from sakura.infers.tokens import Encoder, end_token_ids, turn_end_id
 from sakura.infers.vllm import beams, outputs
 from sakura.infers.vllm.adapters import location
 from sakura.infers.vllm.arguments import command_line, parse
@@ -49,6 +50,7 @@ class VllmBackend:
             self._brood.settle()
             self._errors.clear()
             self._tokenizer = self._engine.get_tokenizer()
+            self._encode = Encoder(self._tokenizer)
             self._end_ids = end_token_ids(self._tokenizer, model)
             self.context: int | None = self._engine.model_config.max_model_len
             config = self._engine.vllm_config
@@ -59,14 +61,14 @@ class VllmBackend:
         except BaseException as error:
             self.close()
             if isinstance(error, Exception) and not isinstance(error, SetupError):
-                raise SetupError(f"vLLM failed to start. {self._errors.cause(error)}") from error
+                raise SetupError(msg("vLLM failed to start. {words}", words=self._errors.cause(error))) from error
             raise
 
     def stream(self, prompt: str, sampling: Sampling) -> Generator[Chunk, None, None]:
-        return self._loop.stream(self._generate(encode(self._tokenizer, prompt), sampling))
+        return self._loop.stream(self._generate(self._encode(prompt), sampling))
 
     def count_tokens(self, prompt: str) -> int:
-        return len(encode(self._tokenizer, prompt))
+        return len(self._encode(prompt))
 
     def check(self) -> None:
         if self._engine.errored:
@@ -92,8 +94,12 @@ class VllmBackend:
             self._loop.run(self._engine.add_lora(request))
         except Exception as error:
             raise SetupError(
-                f"vLLM cannot load the adapter {adapter.name} from {adapter.path}. Check that it is for this model. "
-                f"{self._errors.cause(error)}"
+                msg(
+                    "vLLM cannot load the adapter {name} from {path}. Check that it is for this model. {words}",
+                    name=adapter.name,
+                    path=adapter.path,
+                    words=self._errors.cause(error),
+                )
             ) from error
         return request
 
@@ -145,11 +151,11 @@ class VllmBackend:
         self._errors.clear()
         # Releases differ in whether their validation error is a ValueError.
         if isinstance(error, ValueError) or type(error).__name__ == "VLLMValidationError":
-            return BadRequest(f"vLLM refused the request: {error}")
-        return GenerationFailed(f"vLLM failed the request: {error.__cause__ or error!r}")
+            return BadRequest(msg("vLLM refused the request: {cause}", cause=error))
+        return GenerationFailed(msg("vLLM failed the request: {words}", words=f"{error.__cause__ or error!r}"))
 
     def _dead(self, error: BaseException) -> EngineDown:
-        return EngineDown(f"vLLM's engine died. {self._errors.cause(error)}")
+        return EngineDown(msg("vLLM's engine died. {words}", words=self._errors.cause(error)))
 
 
 def prepare(settings: Settings) -> ErrorLog:

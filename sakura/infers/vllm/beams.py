@@ -8,6 +8,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from sakura.errors import Unsupported
+from sakura.i18n import msg
 from sakura.infers.base import BEAM_OPTIONS, TICK
 from sakura.infers.vllm import outputs, source
 from sakura.types import Chunk, Findings, Sampling
@@ -42,7 +43,7 @@ async def search(engine: Any, prompt: Any, sampling: Sampling, end: int, adapter
     from vllm.sampling_params import BeamSearchParams
 
     if sampling.repetition_penalty != 1:
-        message = "vLLM's beam search cannot honour repetition_penalty. Leave one of them out."
+        message = msg("vLLM's beam search cannot honour repetition_penalty. Leave one of them out.")
         raise Unsupported(message, "repetition_penalty")
     length = len(prompt["prompt_token_ids"])
 

@@ -4,6 +4,7 @@ import logging
 from typing import Any
 
 from sakura.errors import SetupError
+from sakura.i18n import msg
 from sakura.infers.vllm.arguments import command_line, parse
 from sakura.models.identity import Model
 from sakura.settings import Settings
@@ -35,8 +36,10 @@ def run_headless(settings: Settings, model: Model) -> None:
     except SetupError:
         raise
     except Exception as error:
-        raise SetupError(f"vLLM's worker failed. {errors.cause(error)}") from error
+        raise SetupError(msg("vLLM's worker failed. {words}", words=errors.cause(error))) from error
     else:
-        raise SetupError("vLLM's workers have ended. Start this again, together with the server that it works for.")
+        raise SetupError(
+            msg("vLLM's workers have ended. Start this again, together with the server that it works for.")
+        )
     finally:
         brood.kill()

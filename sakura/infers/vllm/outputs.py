@@ -3,12 +3,13 @@
 from typing import Any
 
 from sakura.errors import GenerationFailed
+from sakura.i18n import msg
 from sakura.types import Candidate, Chunk, Findings, Logprob
 
 
 def chunk(output: Any, prompt_tokens: int, top: int | None, findings: Findings | None = None) -> Chunk:
     if output.finish_reason not in (None, "stop", "length"):
-        raise GenerationFailed(f"vLLM ended the reply with `{output.finish_reason}`.")
+        raise GenerationFailed(msg("vLLM ended the reply with `{reason}`.", reason=output.finish_reason))
     logprobs = []
     if top is not None:
         for token, entries in zip(output.token_ids, output.logprobs or (), strict=True):

@@ -4,6 +4,7 @@ import logging
 import os
 from dataclasses import replace
 
+from sakura.i18n import msg
 from sakura.infers.hf.files import download, weight_files
 from sakura.models.identity import Model
 from sakura.models.sizing.fit import fit_vllm
@@ -25,7 +26,7 @@ _RESHAPING = (
 def sized_by_hand(settings: Settings, model: Model) -> str | None:
     """What makes the estimate void, if anything does. vLLM then judges the memory by itself."""
     if Shape.of(model.config) is None:
-        return "this model's config.json"
+        return msg("this model's config.json")
     if settings.quantization and not model.quantization:
         return "--quantization"
     if settings.lora_modules:
@@ -56,11 +57,17 @@ def fitted(settings: Settings, model: Model) -> Settings:
         eager=settings.enforce_eager,
         cache_space=cache_space,
     )
-    log.info("vLLM gets %s", fit)
+    log.info("vLLM gets %s", fit.describe())
     share = fit.gpu_memory_utilization or settings.gpu_memory_utilization
     if share < settings.gpu_memory_utilization and "gpu_memory_utilization" in settings.model_fields_set:
         wanted = settings.gpu_memory_utilization
-        log.warning("--gpu_memory_utilization allows %g, but only %g is free, so vLLM takes that.", wanted, share)
+        log.warning(
+            msg(
+                "--gpu_memory_utilization allows {wanted}, but only {share} is free, so vLLM takes that.",
+                wanted=f"{wanted:g}",
+                share=f"{share:g}",
+            )
+        )
     return settings.model_copy(
         update={"max_model_len": fit.context, "max_concurrency": fit.slots, "gpu_memory_utilization": share}
     )

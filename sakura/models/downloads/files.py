@@ -19,6 +19,7 @@ from typing import Literal
 import httpx
 
 from sakura.errors import SakuraError, SetupError
+from sakura.i18n import Text, join, msg, recognized
 from sakura.utils.fetching import NETWORK_ERRORS, wait_for, watched, web_client
 from sakura.utils.hardware import size_text
 from sakura.utils.mirrors import host_of
@@ -41,16 +42,19 @@ _TICK = 0.1
 _SPARE_DISK = 100 * 2**20
 _BLOCK = 8 * 2**20
 _PLAIN = {"Accept-Encoding": "identity"}
+_FREE_SPACE = msg("Free some space, as with `sakura models remove`, or choose another drive with --data_dir.").on_page(
+    msg("Free some space, as by deleting a model under Models, and press Try again.")
+)
 
 
 class DownloadFailed(SakuraError):
-    """`reason` names the cause for the page, which words it itself."""
+    """The cause has the first line to itself. `reason` names it for programs, which may then offer a mirror."""
 
     status = 502
     code = "download_failed"
 
-    def __init__(self, message: str, reason: Reason | None = None) -> None:
-        super().__init__(message)
+    def __init__(self, cause: Text, reason: Reason | None = None, fix: Text | None = None) -> None:
+        super().__init__(join("\n", [cause, fix]) if fix else cause)
         self.reason = reason
 
     @property
@@ -68,13 +72,15 @@ class Origin:
 
     name: str
     url: str = ""
-    advice: str = ""
+    advice: Text | None = None
     """The other ways to get it."""
     error: type[DownloadFailed] = DownloadFailed
 
-    def failure(self, cause: str, reason: Reason) -> DownloadFailed:
-        message = f"{self.name} could not be downloaded from {host_of(self.url)}: {cause}. {self.advice}"
-        return self.error(message, reason)
+    def failure(self, cause: Text, reason: Reason) -> DownloadFailed:
+        message = msg(
+            "{name} could not be downloaded from {host}: {cause}.", name=self.name, host=host_of(self.url), cause=cause
+        )
+        return self.error(message, reason, self.advice)
 
     @contextmanager
     def client(self) -> Iterator[httpx.Client]:
@@ -107,7 +113,7 @@ def size_at(origin: Origin, url: str, report: Report) -> int:
             return str(headers.get("Content-Range") or headers.get("Content-Length", "")).rpartition("/")[2]
 
     if not (size := wait_for(ask, lambda: report(0, 0))).isdecimal():
-        raise origin.failure("it did not tell the file's size", "refused")
+        raise origin.failure(msg("it did not tell the file's size"), "refused")
     return int(size)
 
 
@@ -129,7 +135,10 @@ def download(origin: Origin, files: Sequence[tuple[RemoteFile, Path]], report: R
             _fetch(origin, file, partial, report_file)
             if not _is_there(file, partial, report_file):
                 partial.unlink()
-                cause = f"{file.name} arrived damaged (it does not match its size or SHA-256 digest), and was deleted"
+                cause = msg(
+                    "{name} arrived damaged (it does not match its size or SHA-256 digest), and was deleted",
+                    name=file.name,
+                )
                 raise origin.failure(cause, "damaged")
             partial.replace(path)
             done += file.size
@@ -141,13 +150,17 @@ def writing(origin: Origin, folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        full = error.errno == errno.ENOSPC
-        raise origin.error(
-            f"{origin.name} cannot be written to {folder}: {error.strerror or error}. "
-            f"{'Free some space' if full else 'Check its permissions'} and try again, "
-            "or choose another place with --data_dir.",
-            "no_space" if full else "unwritable",
-        ) from error
+        cause = msg(
+            "{name} cannot be written to {folder}: {cause}.",
+            name=origin.name,
+            folder=folder,
+            cause=recognized(error.strerror or error),
+        )
+        if error.errno == errno.ENOSPC:
+            raise origin.error(cause, "no_space", _FREE_SPACE) from error
+        fix = msg("Check its permissions and try again, or choose another place with --data_dir.")
+        on_page = msg("Check the folder's permissions and the antivirus program, and press Try again.")
+        raise origin.error(cause, "unwritable", fix.on_page(on_page)) from error
 
 
 @contextmanager
@@ -160,7 +173,9 @@ def locked(origin: Origin, lock: Path) -> Iterator[None]:
         try:
             held = FileLock(lock).acquire(timeout=0)
         except Timeout:
-            raise origin.error(f"{origin.name} is being downloaded already. Wait for that, or stop it.") from None
+            raise origin.error(
+                msg("{name} is being downloaded already. Wait for that, or stop it.", name=origin.name)
+            ) from None
     with held:
         yield
 
@@ -168,11 +183,14 @@ def locked(origin: Origin, lock: Path) -> Iterator[None]:
 def check_space(origin: Origin, folder: Path, needed: int) -> None:
     free = shutil.disk_usage(folder).free
     if needed > 0 and needed + _SPARE_DISK > free:
-        raise origin.error(
-            f"{origin.name} needs {size_text(needed + _SPARE_DISK)} more in {folder}, but {size_text(free)} is free. "
-            "Free some space, as with `sakura models remove`, or choose another drive with --data_dir.",
-            "no_space",
+        cause = msg(
+            "{name} needs {needed} more in {folder}, but {free} is free.",
+            name=origin.name,
+            needed=size_text(needed + _SPARE_DISK),
+            folder=folder,
+            free=size_text(free),
         )
+        raise origin.error(cause, "no_space", _FREE_SPACE)
 
 
 def _size_of(path: Path) -> int:
@@ -209,7 +227,7 @@ def _fetch(origin: Origin, file: RemoteFile, partial: Path, report: Callable[[in
         report(size)
         try:
             _append_rest(file, partial, report)
-            cause = "it stopped sending"
+            cause = msg("it stopped sending")
         except NETWORK_ERRORS as error:
             cause = cause_of(error)
             status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else 500
@@ -222,9 +240,11 @@ def _fetch(origin: Origin, file: RemoteFile, partial: Path, report: Callable[[in
         if size > furthest:
             pauses, furthest = iter(_PAUSES), size
         if (pause := next(pauses, None)) is None:
-            kept = f"the {size_text(size)} that arrived is kept, and the next try resumes"
-            raise origin.failure(f"{cause}; {kept}", "stopped")
-        log.warning("The download of %s broke off: %s. Trying again.", file.name, cause)
+            kept = msg(
+                "{cause}; the {size} that arrived is kept, and the next try resumes", cause=cause, size=size_text(size)
+            )
+            raise origin.failure(kept, "stopped")
+        log.warning(msg("The download of {name} broke off: {cause}. Trying again.", name=file.name, cause=cause))
         for _ in range(int(pause / _TICK)):
             report(size)
             time.sleep(_TICK)

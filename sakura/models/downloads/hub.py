@@ -13,7 +13,9 @@ from urllib.parse import quote
 import httpx
 
 from sakura.errors import SetupError
+from sakura.i18n import listed, msg, sentences
 from sakura.models.downloads.files import Origin, RemoteFile
+from sakura.models.fixes import USE_MIRRORS
 from sakura.models.gguf.split import part_names
 from sakura.models.releases import Release
 from sakura.settings import Settings
@@ -62,7 +64,8 @@ class HubModel:
     def endpoint(self) -> str:
         address = "" if self.mirror else os.environ.get("HF_ENDPOINT", "").strip().rstrip("/")
         if address and not address.lower().startswith(("http://", "https://")):
-            raise SetupError(f"HF_ENDPOINT must be a whole address, such as {hosts(True).hub}.")
+            problem = msg("HF_ENDPOINT must be a whole address, such as {example}.", example=hosts(True).hub)
+            raise SetupError(problem)
         return address or hosts(self.mirror).hub
 
     @property
@@ -71,12 +74,16 @@ class HubModel:
 
     @property
     def origin(self) -> Origin:
-        mirror = "set HF_ENDPOINT to another mirror" if self.mirror else "add --mainland_china, or set HF_ENDPOINT"
-        advice = (
-            f"Try again, or {mirror}. Or get {self.file or 'the files'} of {self.repository} some other way, "
-            "and give the path to --model_name_or_path."
-        )
-        return Origin(self.name, self.endpoint, advice)
+        what = f"{self.repository}/{self.file}" if self.file else self.repository
+        if self.mirror:
+            again = msg("Try again, or set HF_ENDPOINT to another mirror.").on_page(
+                msg("Check the network and press Try again.")
+            )
+        else:
+            again = msg("Try again, or add --mainland_china, or set HF_ENDPOINT.").on_page(USE_MIRRORS)
+        by_hand = msg("Or get {what} some other way, and give the path to --model_name_or_path.", what=what)
+        on_page = msg("Or get {what} some other way, and put it in the folder that is named under Models.", what=what)
+        return Origin(self.name, self.endpoint, sentences(again, by_hand.on_page(on_page)))
 
 
 def look_up(source: HubModel) -> list[RemoteFile]:
@@ -85,7 +92,7 @@ def look_up(source: HubModel) -> list[RemoteFile]:
     from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
     if constants.HF_HUB_OFFLINE:
-        raise source.origin.failure("HF_HUB_OFFLINE is set", "refused")
+        raise source.origin.failure(msg("HF_HUB_OFFLINE is set"), "refused")
     with source.origin.client() as client:
         headers = build_hf_headers(token=False if source.mirror else None)
         names = part_names(source.file)[::-1] if source.file else _checkpoint(client, source, headers)
@@ -104,7 +111,7 @@ def _describe(client: httpx.Client, source: HubModel, name: str, headers: dict[s
     size = found.get("X-Linked-Size") or found.get("Content-Length", "")
     etag = (found.get("X-Linked-Etag") or found.get("ETag", "")).removeprefix("W/").strip('"')
     if not (size.isdecimal() and etag):
-        raise source.origin.failure(f"it did not describe {name} as the hub does", "refused")
+        raise source.origin.failure(msg("it did not describe {name} as the hub does", name=name), "refused")
     # The hub's own tag of a large file is its digest. A plain proxy passes on a storage server's, and no commit.
     is_digest = "X-Repo-Commit" in found and re.fullmatch("[0-9a-f]{64}", etag)
     return RemoteFile(name, url, int(size), etag if is_digest else None, etag, headers)
@@ -117,13 +124,15 @@ def _checkpoint(client: httpx.Client, source: HubModel, headers: dict[str, str])
     try:
         every = [str(file["rfilename"]) for file in response.json()["siblings"]]
     except (ValueError, LookupError, TypeError):
-        raise source.origin.failure("it did not list the files as the hub does", "refused") from None
+        raise source.origin.failure(msg("it did not list the files as the hub does"), "refused") from None
     names = [name for name in every if re.fullmatch(_PART, name)]
     suffixes = _CHECKPOINT if any(name.endswith(".safetensors") for name in names) else (*_CHECKPOINT, ".bin")
     if "config.json" not in names or not any(name.endswith((".safetensors", ".bin")) for name in names):
         files = [f"{source.repository}/{name}" for name in every if name.lower().endswith(".gguf")]
-        fix = f"Name one of its files: {', '.join(files)}." if files else "It has no GGUF file either."
-        raise SetupError(f"{source.repository} is not a transformers model. {fix}")
+        fix = (
+            msg("Name one of its files: {files}.", files=listed(files)) if files else msg("It has no GGUF file either.")
+        )
+        raise SetupError(sentences(msg("{repository} is not a transformers model.", repository=source.repository), fix))
     wanted = [name for name in names if PurePosixPath(name).suffix in suffixes]
     return sorted(wanted, key=lambda name: name == "config.json")
 
@@ -132,11 +141,12 @@ def _check_answer(source: HubModel, response: httpx.Response) -> None:
     if not response.is_error:
         return
     causes = {
-        "GatedRepo": "it needs its terms accepted on the hub, and that account's token in HF_TOKEN",
-        "RepoNotFound": "there is no such repository, or it is private and HF_TOKEN gives no access",
-        "RevisionNotFound": f"it has no revision {source.revision or 'main'}",
-        "EntryNotFound": "the repository has no such file",
+        "GatedRepo": msg("it needs its terms accepted on the hub, and that account's token in HF_TOKEN"),
+        "RepoNotFound": msg("there is no such repository, or it is private and HF_TOKEN gives no access"),
+        "RevisionNotFound": msg("it has no revision {revision}", revision=source.revision or "main"),
+        "EntryNotFound": msg("the repository has no such file"),
     }
     # To a stranger, the hub answers 401 for a repository that does not exist.
     code = response.headers.get("X-Error-Code") or ("RepoNotFound" if response.status_code == 401 else "")
-    raise source.origin.failure(causes.get(code, f"it answered with status {response.status_code}"), "refused")
+    cause = causes.get(code) or msg("it answered with status {status}", status=response.status_code)
+    raise source.origin.failure(cause, "refused")

@@ -14,6 +14,7 @@ from urllib.parse import urljoin, urlsplit
 
 from filelock import FileLock
 
+from sakura.i18n import msg, sentences
 from sakura.models.downloads.files import Origin, RemoteFile, Report, download, writing
 from sakura.settings import Settings
 from sakura.utils.fetching import wait_for
@@ -39,9 +40,11 @@ class Wheel:
         A copy of the wheel that the user has put beside `path` is used without asking any index.
         """
         archive, partial = path.with_name(self.file), path.with_name(f"{path.name}.unpacking")
-        advice = (
-            "Try again, add --mainland_china, or set --package_index to another index. "
-            f"Or get {self.file} some other way, and put it in {path.parent}."
+        advice = sentences(
+            msg("Try again, add --mainland_china, or set --package_index to another index.").on_page(
+                msg("Try again. In mainland China, first choose “I am in mainland China” on the Model page.")
+            ),
+            msg("Or get {file} some other way, and put it in {folder}.", file=self.file, folder=path.parent),
         )
         origin = Origin(self.project, package_index(settings), advice)
         with writing(origin, path.parent):
@@ -52,7 +55,7 @@ class Wheel:
                 if archive.exists() and not self._is_sound(archive):
                     archive.unlink()
                 if not archive.exists():
-                    log.info("Downloading %s from %s", self.project, host_of(origin.url))
+                    log.info(msg("Downloading {name} from {host}", name=self.project, host=host_of(origin.url)))
                     address = wait_for(lambda: self._address(origin), lambda: report(0, 0))
                     download(origin, [(RemoteFile(self.file, address, self.size, self.sha256), archive)], report)
                 with zipfile.ZipFile(archive) as wheel, wheel.open(self.member) as member, partial.open("wb") as copy:
@@ -68,7 +71,7 @@ class Wheel:
         for link in etree.HTML(page.content + b"<html/>").iter("a"):
             if urlsplit(address := link.get("href", "")).path.rpartition("/")[2] == self.file:
                 return urljoin(str(page.url), address)
-        raise index.failure(f"it does not list {self.file}", "refused")
+        raise index.failure(msg("it does not list {name}", name=self.file), "refused")
 
     def _is_sound(self, archive: Path) -> bool:
         return hashlib.sha256(archive.read_bytes()).hexdigest() == self.sha256

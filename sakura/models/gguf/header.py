@@ -6,11 +6,15 @@ The `gguf` package makes an array of every string, and so takes many seconds ove
 import math
 import mmap
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from sakura.errors import SetupError
+from sakura.i18n import msg, recognized, sentences
+from sakura.models.fixes import CHECK_MODEL_PATH
 
 _STRING, _ARRAY = 8, 9
 _SCALARS = {0: "B", 1: "b", 2: "H", 3: "h", 4: "I", 5: "i", 6: "f", 7: "?", 10: "Q", 11: "q", 12: "d"}
@@ -48,27 +52,56 @@ class Tensor:
 
 
 @dataclass(frozen=True)
+class UnreadArray:
+    """A long array of the metadata, such as the vocabulary. An item is read from the file when it is asked for."""
+
+    path: Path
+    kind: int
+    offset: int
+    length: int
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, index: int) -> Any:
+        if not 0 <= index < self.length:
+            raise IndexError(index)
+        with _reading(self.path, _LONGEST_KEPT_ARRAY) as reader:
+            return reader.item(self, index)
+
+
+@dataclass(frozen=True)
 class Header:
     values: dict[str, Any]
-    """The metadata. A long array, such as the vocabulary, stands as a `range` of its length."""
+    """The metadata. A long array, such as the vocabulary, stands as an `UnreadArray`."""
     tensors: dict[str, Tensor]
 
 
 def read_header(path: Path, *, whole: bool = False) -> Header:
     """Raise `SetupError` for a file that is not GGUF, or is cut short. `whole` keeps the long arrays too."""
+    with _reading(path, _MOST_ITEMS if whole else _LONGEST_KEPT_ARRAY) as reader:
+        return reader.header()
+
+
+@contextmanager
+def _reading(path: Path, longest_kept: int) -> Iterator["_Reader"]:
     try:
         with path.open("rb") as file:
             if file.read(4) != b"GGUF":
                 raise SetupError(
-                    f"{path} is not a GGUF file. A failed download often leaves a web page or a pointer "
-                    "under the model's name. Download it again."
+                    msg(
+                        "{path} is not a GGUF file. A failed download often leaves a web page or a pointer under the "
+                        "model's name. Download it again.",
+                        path=path,
+                    )
                 )
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-                return _Reader(data, path, _MOST_ITEMS if whole else _LONGEST_KEPT_ARRAY).header()
+                yield _Reader(data, path, longest_kept)
     except OSError as error:
-        raise SetupError(f"Cannot read {path} ({error.strerror}). Check --model_name_or_path.") from None
+        cause = msg("Cannot read {path} ({cause}).", path=path, cause=recognized(error.strerror))
+        raise SetupError(sentences(cause, CHECK_MODEL_PATH)) from None
     except (struct.error, ValueError, LookupError, ArithmeticError, TypeError, RecursionError):
-        raise SetupError(f"The header of {path} is damaged or cut short. Download it again.") from None
+        raise SetupError(msg("The header of {path} is damaged or cut short. Download it again.", path=path)) from None
 
 
 class _Reader:
@@ -79,7 +112,11 @@ class _Reader:
     def header(self) -> Header:
         if (version := self._scalar("I")) not in (2, 3):
             raise SetupError(
-                f"{self._path} is GGUF version {version}, which llama.cpp does not load. Get a newer file."
+                msg(
+                    "{path} is GGUF version {version}, which llama.cpp does not load. Get a newer file.",
+                    path=self._path,
+                    version=version,
+                )
             )
         tensor_count, value_count = self._count(), self._count()
         values = {self._string(): self._value(self._scalar("I")) for _ in range(value_count)}
@@ -97,10 +134,19 @@ class _Reader:
             needed, following = max(needed, offset + size), offset
         if tensors and needed > held:
             raise SetupError(
-                f"{self._path} is incomplete: it has {len(self._data):,} of {start + needed:,} bytes. "
-                "Finish the download, or download it again."
+                msg(
+                    "{path} is incomplete: it has {held} of {size} bytes. Finish the download, or download it again.",
+                    path=self._path,
+                    held=f"{len(self._data):,}",
+                    size=f"{start + needed:,}",
+                )
             )
         return Header(values, tensors)
+
+    def item(self, array: UnreadArray, index: int) -> Any:
+        self._at = array.offset
+        self._skip(array.kind, index)
+        return self._value(array.kind)
 
     def _scalar(self, code: str) -> Any:
         (value,) = struct.unpack_from("<" + code, self._data, self._at)
@@ -132,9 +178,13 @@ class _Reader:
         kind, count = self._scalar("I"), self._count()
         if count <= self._longest_kept:
             return [self._value(kind) for _ in range(count)]
+        array = UnreadArray(self._path, kind, self._at, count)
+        self._skip(kind, count)
+        return array
+
+    def _skip(self, kind: int, count: int) -> None:
         if kind == _STRING:
             for _ in range(count):
                 self._at += _LENGTH.size + _LENGTH.unpack_from(self._data, self._at)[0]
         else:
             self._at += count * struct.calcsize("<" + _SCALARS[kind])
-        return range(count)

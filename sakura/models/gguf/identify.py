@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from sakura.errors import SetupError
+from sakura.i18n import Text, listed, msg, sentences
 from sakura.models import catalog
-from sakura.models.gguf.header import Header, read_header
+from sakura.models.fixes import ANOTHER_MODEL, CHECK_MODEL_PATH
+from sakura.models.gguf.header import Header, UnreadArray, read_header
 from sakura.models.gguf.split import first_part, part_names, unsplit
 from sakura.models.identify import choose_profile
 from sakura.models.identity import Model, quant_in_name
@@ -46,18 +48,19 @@ def gguf_path(model: Model) -> Path | None:
     return model.path if model.meta else None
 
 
-def read_gguf(source: str | Path, requested_version: str | None, problems: list[str]) -> Model:
+def read_gguf(source: str | Path, requested_version: str | None, problems: list[Text]) -> Model:
     """Identify a GGUF file, or the only one in a folder. What contradicts --model_version is added to `problems`."""
     path = _locate(source)
     header = read_parts(path)
     name = Path(unsplit(path.name)).stem if is_gguf(path.name) else path.name
     config = shape(header.values)
     if not {"num_hidden_layers", "hidden_size", "num_attention_heads", "vocab_size"} <= config.keys():
-        raise SetupError(f"{path} is a GGUF file, but not of a language model. Check --model_name_or_path.")
+        cause = msg("{path} is a GGUF file, but not of a language model.", path=path)
+        raise SetupError(sentences(cause, CHECK_MODEL_PATH))
     if "output.weight" not in header.tensors:
         config["tie_word_embeddings"] = True
     name, stated = stated_identity(name, header.values)
-    version, profile = choose_profile(name, stated, requested_version, problems, lambda: _template(path, header))
+    version, profile = choose_profile(name, stated, requested_version, problems, lambda: _template(header))
     meta = {
         "vocab_type": _VOCAB_TYPES.get(header.values.get("tokenizer.ggml.model", ""), 0),
         "n_vocab": config["vocab_size"],
@@ -76,7 +79,13 @@ def read_parts(path: Path, *, whole: bool = False) -> Header:
     names = part_names(path.name)
     for other in map(path.with_name, names[1:]):
         if not other.is_file():
-            raise SetupError(f"{other.name} is missing. Put all {len(names)} parts of the model in one folder.")
+            raise SetupError(
+                msg(
+                    "{name} is missing. Put all {count} parts of the model in one folder.",
+                    name=other.name,
+                    count=len(names),
+                )
+            )
         header.tensors.update(read_header(other).tensors)
     return header
 
@@ -92,7 +101,7 @@ def shape(values: Mapping[str, Any]) -> dict[str, Any]:
     if "num_attention_heads" in config and "hidden_size" in config:
         config.setdefault("num_key_value_heads", config["num_attention_heads"])
         config.setdefault("head_dim", config["hidden_size"] // config["num_attention_heads"])
-    if isinstance(tokens := values.get("tokenizer.ggml.tokens"), list | range):
+    if isinstance(tokens := values.get("tokenizer.ggml.tokens"), list | UnreadArray):
         config["vocab_size"] = len(tokens)
     return config
 
@@ -107,7 +116,13 @@ def stated_identity(name: str, values: Mapping[str, Any]) -> tuple[str, str | No
             if named is None:
                 return candidate, in_header
             if named != in_header:
-                log.warning("%s has the header of %s. Its name is believed; check where it came from.", name, candidate)
+                log.warning(
+                    msg(
+                        "{name} has the header of {other}. Its name is believed; check where it came from.",
+                        name=name,
+                        other=candidate,
+                    )
+                )
             break
     return name, named
 
@@ -117,11 +132,19 @@ def _locate(source: str | Path) -> Path:
     if path.is_dir():
         found = sorted({_first_part(file) for file in path.iterdir() if is_gguf(file.name)})
         if len(found) != 1:
-            holds = ", ".join(file.name for file in found) or "no .gguf file"
-            raise SetupError(f"{source} holds {holds}. Set --model_name_or_path to one GGUF file.")
+            cause = msg("{folder} holds no .gguf file.", folder=source)
+            if found:
+                cause = msg("{folder} holds {names}.", folder=source, names=listed(file.name for file in found))
+            fix = msg("Set --model_name_or_path to one GGUF file.")
+            raise SetupError(sentences(cause, fix.on_page(ANOTHER_MODEL)))
         return found[0]
     if not path.is_file():
-        raise SetupError(f"There is no file {source}. Check --model_name_or_path, or see `sakura models list`.")
+        raise SetupError(
+            sentences(
+                msg("There is no file {path}.", path=source),
+                msg("Check --model_name_or_path, or see `sakura models list`.").on_page(ANOTHER_MODEL),
+            )
+        )
     return _first_part(path)
 
 
@@ -129,14 +152,15 @@ def _first_part(path: Path) -> Path:
     return path.with_name(first_part(path.name))
 
 
-def _template(path: Path, header: Header) -> ChatTemplate | None:
+def _template(header: Header) -> ChatTemplate | None:
     source = header.values.get("tokenizer.chat_template")
     if not isinstance(source, str):
         return None
-    tokens = dict(enumerate(read_header(path, whole=True).values["tokenizer.ggml.tokens"]))
+    tokens = header.values["tokenizer.ggml.tokens"]
+    ids = {key: header.values.get(f"tokenizer.ggml.{key}_token_id") for key in ("bos", "eos")}
     special = {
-        f"{key}_token": tokens.get(header.values.get(f"tokenizer.ggml.{key}_token_id", -1), "")
-        for key in ("bos", "eos")
+        f"{key}_token": tokens[id_] if isinstance(id_, int) and 0 <= id_ < len(tokens) else ""
+        for key, id_ in ids.items()
     }
     if header.values.get("tokenizer.ggml.add_bos_token", header.values.get("tokenizer.ggml.model") == "llama"):
         special["bos_token"] = ""  # llama.cpp adds it.

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from sakura.i18n import Text, listed, msg, sentences
 from sakura.models.releases import Release, releases
 from sakura.models.sizing.fit import DoesNotFit, Fit, fit_llamacpp
 from sakura.models.sizing.memory import GIB
@@ -21,7 +22,7 @@ class Placement(NamedTuple):
 class Advice(NamedTuple):
     release: Release | None
     """None when none fits."""
-    reason: str
+    reason: Text
 
 
 def place(release: Release, hardware: Hardware, reserve_vram: float = 0) -> Placement:
@@ -36,27 +37,44 @@ def advise(hardware: Hardware, reserve_vram: float = 0) -> Advice:
     """The best advised file that the GPU holds whole; failing that, a small one, as a CPU's speed goes by the bytes."""
     advised = [(release, place(release, hardware, reserve_vram)) for release in releases() if release.advised_slots]
     gpus = hardware.sized_gpus
-    names = " and ".join(dict.fromkeys(gpu.name for gpu in gpus or hardware.gpus))
+    names = listed(dict.fromkeys(gpu.name for gpu in gpus or hardware.gpus))
     free = size_text(sum(max(0, gpu.free - reserve_vram * GIB) for gpu in gpus))
     for release, (runs, fit) in advised:
         if runs == "gpu" and fit and fit.slots >= (release.advised_slots or 1):
-            return Advice(release, f"It is the best that suits the {free} free on the {names}, with {fit}.")
+            return Advice(
+                release,
+                msg(
+                    "It is the best that suits the {free} free on the {names}, with {fit}.",
+                    free=free,
+                    names=names,
+                    fit=fit.describe(),
+                ),
+            )
     small = [(release, *placement) for release, placement in advised if release.advised_slots == 1]
     # Leave the system and a browser some room, where a smaller file allows it.
     roomy = [entry for entry in small if entry[2] and entry[2].ram_bytes + 2 * GIB <= hardware.ram_total]
     for release, runs, fit in roomy or small[::-1]:
         if runs == "split" and fit:
-            where = f"the {free} free on the {names} holds only {fit.gpu_layers} of its layers"
+            where = msg(
+                "the {free} free on the {names} holds only {count} of its layers",
+                free=free,
+                names=names,
+                count=fit.gpu_layers,
+            )
         elif gpus:
-            where = f"only {free} is free on the {names}"
+            where = msg("only {free} is free on the {names}", free=free, names=names)
         else:
-            where = f"the memory of the {names} is not known" if names else "no GPU was found"
+            where = msg("the memory of the {names} is not known", names=names) if names else msg("no GPU was found")
         if runs != "no":
-            return Advice(release, f"It is small enough to run on the CPU, slowly: {where}.")
+            return Advice(release, msg("It is small enough to run on the CPU, slowly: {cause}.", cause=where))
     return Advice(
         None,
-        f"No released model fits in {size_text(hardware.ram_total)} of RAM. "
-        "Run one on another machine, and give its address with --upstream.",
+        sentences(
+            msg("No released model fits in {size} of RAM.", size=size_text(hardware.ram_total)),
+            msg("Run one on another machine, and give its address with --upstream.").on_page(
+                msg("Run Sakura on a larger computer, and open its page from here.")
+            ),
+        ),
     )
 
 

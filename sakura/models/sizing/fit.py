@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from sakura.errors import SetupError
+from sakura.i18n import Text, join, msg, plural, sentences
 from sakura.models.sizing.memory import GIB, GPU_RUNTIME, llamacpp_buffers, vllm_cache_tokens, vllm_overhead
 from sakura.models.sizing.shape import Shape
 from sakura.utils.hardware import Hardware, size_text
@@ -21,7 +22,9 @@ _TYPICAL_REQUEST = 768
 """Tokens. vLLM pages its cache, so a slot takes what its request does and not a whole context."""
 _MARGIN = GIB // 4
 """Left free on each GPU by our own choices, for the desktop to grow into. The user's choices may use it."""
-_SMALLER = "Use a smaller model: `sakura models list` shows which fit."
+_SMALLER = msg("Use a smaller model: `sakura models list` shows which fit.").on_page(
+    msg("Choose a smaller model under Models, which shows those that fit.")
+)
 
 
 class DoesNotFit(SetupError):
@@ -41,17 +44,19 @@ class Fit:
     ram_bytes: int
     gpu_memory_utilization: float | None = None
     """For vLLM on a GPU."""
-    warning: str = ""
+    warning: Text | None = None
     """Why it will be slow, and the fix."""
 
-    def __str__(self) -> str:
-        memory = [
-            f"{size_text(size)} of {kind}"
-            for size, kind in ((self.gpu_bytes, "GPU memory"), (self.ram_bytes, "RAM"))
-            if size
-        ]
-        about = f", in about {' and '.join(memory)}" if memory else ""
-        return f"{self.slots} slot{'s' * (self.slots != 1)} of {self.context} tokens{about}"
+    def describe(self) -> Text:
+        slots = plural(
+            "{count} slot of {context} tokens", "{count} slots of {context} tokens", self.slots, context=self.context
+        )
+        gpu, ram = size_text(self.gpu_bytes), size_text(self.ram_bytes)
+        if self.gpu_bytes and self.ram_bytes:
+            return msg("{slots}, in about {gpu} of GPU memory and {ram} of RAM", slots=slots, gpu=gpu, ram=ram)
+        if self.gpu_bytes:
+            return msg("{slots}, in about {gpu} of GPU memory", slots=slots, gpu=gpu)
+        return msg("{slots}, in about {ram} of RAM", slots=slots, ram=ram) if self.ram_bytes else slots
 
 
 def fit_llamacpp(
@@ -103,15 +108,26 @@ def fit_llamacpp(
             "--max_model_len {0.context}": (plan(shorter, count, layers) for shorter in _shorter(tokens)),
         }
         if gpus and fit.gpu_bytes > room:
-            lack = f"{size_text(fit.gpu_bytes)} of GPU memory, but {free_text(room, reserve_vram)}"
+            lack = msg(
+                "With {count} × {tokens} tokens of context, the model needs about {needed} of GPU memory, but {free}.",
+                count=count,
+                tokens=tokens,
+                needed=size_text(fit.gpu_bytes),
+                free=free_text(room, reserve_vram),
+            )
         else:
-            lack = f"{size_text(ram_of(fit))} of RAM, but there is {size_text(hardware.ram_total)}"
+            lack = msg(
+                "With {count} × {tokens} tokens of context, the model needs about {needed} of RAM, but there is "
+                "{total}.",
+                count=count,
+                tokens=tokens,
+                needed=size_text(ram_of(fit)),
+                total=size_text(hardware.ram_total),
+            )
         least = plan(min(_USUAL_CONTEXT, longest), 1, 0)
-        otherwise = "Leave out --max_concurrency, --max_model_len and --n_gpu_layers to have them chosen."
-        raise DoesNotFit(
-            f"With {count} × {tokens} tokens of context, the model needs about {lack}. "
-            + (_what_would(changes, possible) or (otherwise if possible(least) else _SMALLER))
-        )
+        otherwise = msg("Leave out --max_concurrency, --max_model_len and --n_gpu_layers to have them chosen.")
+        fix = _what_would(changes, possible) or (otherwise if possible(least) else _SMALLER)
+        raise DoesNotFit(sentences(lack, fix.on_page(_SMALLER)))
     if slots is None:
         most = _GPU_SLOTS if gpus and layers == every else _CPU_SLOTS
         fit = next(filter(easy, (plan(tokens, more, layers) for more in range(most, 1, -1))), fit)
@@ -119,11 +135,20 @@ def fit_llamacpp(
         longer = [size for size in (longest, longest // 2) if size > tokens]
         fit = next(filter(easy, (plan(size, fit.slots, layers) for size in longer)), fit)
     if gpus and gpu_layers is None and layers < every:
-        warning = f"Only {layers} of {every} layers fit the GPU, as {free_text(room, reserve_vram)}, so it is slower."
-        return replace(fit, warning=f"{warning} {_SMALLER}")
+        warning = msg(
+            "Only {layers} of {every} layers fit the GPU, as {free}, so it is slower.",
+            layers=layers,
+            every=every,
+            free=free_text(room, reserve_vram),
+        )
+        return replace(fit, warning=sentences(warning, _SMALLER))
     if layers < every and fit.ram_bytes > hardware.ram_free:
-        warning = f"The model needs about {size_text(fit.ram_bytes)} of RAM and {size_text(hardware.ram_free)} is free."
-        return replace(fit, warning=f"{warning} Close other programs, or it may be very slow.")
+        warning = msg(
+            "The model needs about {needed} of RAM and {free} is free.",
+            needed=size_text(fit.ram_bytes),
+            free=size_text(hardware.ram_free),
+        )
+        return replace(fit, warning=sentences(warning, msg("Close other programs, or it may be very slow.")))
     return fit
 
 
@@ -170,19 +195,31 @@ def fit_vllm(
         if not fixes and held(1, most, eager=True) >= needed:
             fixes = [f"--enforce_eager --max_concurrency 1 --gpu_memory_utilization {most}"]
         if cache_space is not None:
-            lack = f"The cache of {size_text(cache_space)} holds {held(count)} tokens, but a request may take {needed}."
-            otherwise = "Give the cache more memory."
+            lack = msg(
+                "The cache of {size} holds {held} tokens, but a request may take {needed}.",
+                size=size_text(cache_space),
+                held=held(count),
+                needed=needed,
+            )
+            otherwise = msg("Give the cache more memory.")
         else:
             need = (weights + needed * shape.kv_bytes()) // tensor_parallel
-            lack = (
-                f"With {needed} tokens of context, the model needs about "
-                f"{size_text(need + vllm_overhead(shape, count, eager))} of GPU memory, but vLLM may take "
-                f"{size_text(total * share)}, as {free_text(room, reserve_vram)}."
+            lack = msg(
+                "With {tokens} tokens of context, the model needs about {needed} of GPU memory, but vLLM may take "
+                "{share}, as {free}.",
+                tokens=needed,
+                needed=size_text(need + vllm_overhead(shape, count, eager)),
+                share=size_text(total * share),
+                free=free_text(room, reserve_vram),
             )
-            otherwise = "Use a GGUF model, which can be split between GPU and CPU: `sakura models list` shows them."
+            otherwise = msg(
+                "Use a GGUF model, which can be split between GPU and CPU: `sakura models list` shows them."
+            )
             if len(hardware.sized_gpus) >= 2 * tensor_parallel:
-                otherwise = f"Split it over more GPUs with --tensor_parallel_size {2 * tensor_parallel}."
-        raise DoesNotFit(f"{lack} {f'It would fit with {_either(fixes)}.' if fixes else otherwise}")
+                otherwise = msg(
+                    "Split it over more GPUs with --tensor_parallel_size {count}.", count=2 * tensor_parallel
+                )
+        raise DoesNotFit(sentences(lack, (_would_fit(fixes) or otherwise).on_page(_SMALLER)))
     # Short of the whole cache, so that an error in the estimate does not stop the start.
     tokens = context or min(longest, max(needed, int(held(count) * 0.8) // 256 * 256))
     if not gpus:
@@ -194,16 +231,19 @@ def _shorter(context: int) -> range:
     return range((context - 1) // 256 * 256, 511, -256)
 
 
-def _what_would(changes: Mapping[str, Iterable[Fit]], possible: Callable[[Fit], bool]) -> str:
-    """A sentence with the least change of each flag that is enough by itself, or an empty string."""
+def _what_would(changes: Mapping[str, Iterable[Fit]], possible: Callable[[Fit], bool]) -> Text | None:
+    """A sentence with the least change of each flag that is enough by itself, if there is one."""
     fixes = [flag.format(fit) for flag, fits in changes.items() if (fit := next(filter(possible, fits), None))]
-    return f"It would fit with {_either(fixes)}." if fixes else ""
+    return _would_fit(fixes)
 
 
-def _either(fixes: list[str]) -> str:
-    return ", or with ".join(fixes)
+def _would_fit(fixes: list[str]) -> Text | None:
+    return msg("It would fit with {fixes}.", fixes=join(msg(", or with "), fixes)) if fixes else None
 
 
-def free_text(room: int, reserve_vram: float) -> str:
-    after = f" after --reserve_vram {reserve_vram:g}" if reserve_vram else ""
-    return f"{size_text(max(0, room))} is free{after}"
+def free_text(room: int, reserve_vram: float) -> Text:
+    size = size_text(max(0, room))
+    free = msg("{size} is free", size=size)
+    if not reserve_vram:
+        return free
+    return msg("{size} is free after --reserve_vram {reserved}", size=size, reserved=f"{reserve_vram:g}").on_page(free)

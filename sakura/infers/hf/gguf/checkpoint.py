@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from sakura.errors import SetupError
+from sakura.i18n import msg
 from sakura.infers.hf.gguf.blocks import Blocks
 from sakura.infers.hf.gguf.config import BLOCK_TYPES, tensor_name
 from sakura.models.gguf import header as gguf_header
@@ -42,7 +43,11 @@ class GgufCheckpoint:
 
     def _find(self, name: str) -> gguf_header.Tensor:
         if name not in self:
-            raise SetupError(f"The GGUF file lacks {tensor_name(name)}, which its header calls for. Download it again.")
+            raise SetupError(
+                msg(
+                    "The GGUF file lacks {name}, which its header calls for. Download it again.", name=tensor_name(name)
+                )
+            )
         return self._tensors[tensor_name(name)]
 
 
@@ -55,6 +60,8 @@ def _read(stored: gguf_header.Tensor, device: torch.device) -> Tensor:
         for start in range(0, stored.size, _CHUNK):
             part = data[start : start + _CHUNK]
             if file.readinto(buffer[: len(part)].numpy().data) != len(part):
-                raise SetupError(f"{stored.path} was cut short while it was being read. Download it again.")
+                raise SetupError(
+                    msg("{path} was cut short while it was being read. Download it again.", path=stored.path)
+                )
             part.copy_(buffer[: len(part)])
     return data.view(*stored.shape[:0:-1] or [1], -1)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from sakura.i18n import Text, listed, msg
 from sakura.models.gguf.header import Header
 from sakura.models.gguf.identify import shape
 
@@ -37,22 +38,39 @@ def tensor_name(name: str) -> str:
     return f"{_NAMES.get(module, module)}.{part}"
 
 
-def obstacles(header: Header) -> list[str]:
-    """What keeps this engine from reading the file. Each continues a sentence that starts with the model's name."""
+def obstacles(name: str, header: Header) -> list[Text]:
+    """What keeps this engine from reading the file."""
     values = header.values
     architecture = values.get("general.architecture")
     if architecture not in ARCHITECTURES:
-        return [f"has the {architecture} architecture, but this engine reads GGUF files of qwen2 and qwen3"]
+        return [
+            msg(
+                "{name} has the {architecture} architecture, but this engine reads GGUF files of qwen2 and qwen3.",
+                name=name,
+                architecture=architecture,
+            )
+        ]
     found = []
     if others := sorted({tensor.type for tensor in header.tensors.values()} - {*BLOCK_TYPES, *FLOAT_TYPES}):
         found.append(
-            f"has tensors of type {', '.join(others)}, but this engine reads {', '.join(BLOCK_TYPES + FLOAT_TYPES)}"
+            msg(
+                "{name} has tensors of type {types}, but this engine reads {known}.",
+                name=name,
+                types=listed(others),
+                known=listed(BLOCK_TYPES + FLOAT_TYPES),
+            )
         )
     tokenizer = values.get("tokenizer.ggml.model"), values.get("tokenizer.ggml.pre", "qwen2")
     if tokenizer != ("gpt2", "qwen2") or "tokenizer.ggml.merges" not in values:
-        found.append(f"has a tokenizer ({tokenizer[0]}, {tokenizer[1]}) that is not Qwen's")
+        found.append(msg("{name} has a tokenizer ({kind}) that is not Qwen's.", name=name, kind=listed(tokenizer)))
     if (scaling := values.get(f"{architecture}.rope.scaling.type", "none")) not in ("none", "linear", "yarn"):
-        found.append(f"scales its rotary positions by {scaling}, which this engine does not")
+        found.append(
+            msg(
+                "{name} scales its rotary positions by {scaling}, which this engine does not.",
+                name=name,
+                scaling=scaling,
+            )
+        )
     return found
 
 

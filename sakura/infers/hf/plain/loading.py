@@ -11,13 +11,16 @@ from torch import nn
 from transformers import AutoModelForCausalLM
 
 from sakura.errors import SetupError
+from sakura.i18n import msg, sentences
 from sakura.infers.hf.checkpoint import EMBEDDING, Checkpoint
 from sakura.infers.hf.devices import spare_memory, usable_gpus
 from sakura.infers.hf.gguf.blocks import Blocks
 from sakura.infers.hf.gguf.checkpoint import GgufCheckpoint
 from sakura.infers.hf.plain.blocks import BlocksEmbedding, BlocksLinear
 from sakura.infers.hf.plain.linear import packed_linear
+from sakura.models.fixes import FREE_GPU_MEMORY
 from sakura.settings import Settings
+from sakura.utils.hardware import size_text
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +67,13 @@ def load_model(
             output_loading_info=True,
         )
         if missing := sorted(report["missing_keys"]):
-            raise SetupError(f"The weights in {checkpoint.folder} lack {missing[0]}, which its config.json calls for.")
+            raise SetupError(
+                msg(
+                    "The weights in {folder} lack {name}, which its config.json calls for.",
+                    folder=checkpoint.folder,
+                    name=missing[0],
+                )
+            )
         return model.eval()
 
     for name, _ in list(model.named_parameters()):
@@ -76,7 +85,7 @@ def load_model(
         target = _device_of(name, placement)
         layer = checkpoint.packed(name, target)
         if layer.shape != shapes[name]:
-            raise SetupError(f"The model's {name} is not the size that it states. Download it again.")
+            raise SetupError(msg("The model's {name} is not the size that it states. Download it again.", name=name))
         bias = checkpoint[f"{name}.bias"].to(target, dtype) if f"{name}.bias" in checkpoint else None
         if not isinstance(layer, Blocks):
             model.set_submodule(name, packed_linear(layer, bias, dtype, settings.dtype != "auto"))
@@ -101,11 +110,13 @@ def place(model: Any, room: dict[int, int]) -> Placement:
         if set(placement.values()) <= set(room):
             log.info("The model is spread over %d GPUs", len(set(placement.values())))
             return dict(placement)
-    raise SetupError(
-        f"The model needs about {size / _WEIGHT_SHARE / 2**30:.1f} GiB of GPU memory, but "
-        f"{sum(room.values()) / 2**30:.1f} GiB is free within --gpu_memory_utilization. Raise that, close other "
-        "programs, or use a smaller or 4-bit model."
+    spare = size_text(sum(room.values()))
+    free = msg("{size} is free within --gpu_memory_utilization", size=spare).on_page(msg("{size} is free", size=spare))
+    cause = msg(
+        "The model needs about {needed} of GPU memory, but {free}.", needed=size_text(size / _WEIGHT_SHARE), free=free
     )
+    fix = msg("Raise that, close other programs, or use a smaller or 4-bit model.")
+    raise SetupError(sentences(cause, fix.on_page(FREE_GPU_MEMORY)))
 
 
 def _device_of(name: str, placement: Placement) -> torch.device:

@@ -11,7 +11,7 @@ from transformers import DynamicCache
 
 from sakura.infers.hf.cells import Cells
 from sakura.infers.hf.engine import Results
-from sakura.infers.hf.request import Request, Sample
+from sakura.infers.hf.request import EngineRequest, Sample
 from sakura.infers.hf.sampler import sample
 from sakura.infers.hf.scheduler import Limits, Work
 
@@ -26,7 +26,7 @@ _CACHE_OVERHEAD = 2
 class _Batch:
     """Requests that share a transformers cache. Shorter rows are padded on the left."""
 
-    def __init__(self, request: Request, cache: Any) -> None:
+    def __init__(self, request: EngineRequest, cache: Any) -> None:
         self.requests = [request]
         self.lengths = [0]
         self.cache = cache
@@ -59,7 +59,7 @@ class PlainRunner:
         self._device = model.get_input_embeddings().weight.device
         self._arguments = set(inspect.signature(model.forward).parameters)
         self._cache_name = next((name for name in _CACHE_NAMES if name in self._arguments), "past_key_values")
-        self._batches: dict[Request, _Batch] = {}
+        self._batches: dict[EngineRequest, _Batch] = {}
         torch.backends.cuda.enable_cudnn_sdp(False)  # It plans anew for every shape, and no two steps have the same.
         with torch.inference_mode():
             probe = model(input_ids=torch.zeros(1, 1, dtype=torch.long, device=self._device), use_cache=True)
@@ -80,7 +80,7 @@ class PlainRunner:
 
     @torch.inference_mode()
     def launch(self, step: list[Work]) -> Results:
-        results: list[tuple[Request, Sample | Exception]] = []
+        results: list[tuple[EngineRequest, Sample | Exception]] = []
         if not self._joins:
             # Some of these models forget their state when given several tokens, so a prompt is read in one go.
             step = [one if one.request in self._batches else one._replace(start=0) for one in step if one.samples]
@@ -103,7 +103,7 @@ class PlainRunner:
                     results.append((request, error))
         return lambda: results
 
-    def release(self, request: Request) -> None:
+    def release(self, request: EngineRequest) -> None:
         self._batches.pop(request, None)
 
     def _gather(self, works: list[Work]) -> _Batch:
@@ -123,7 +123,7 @@ class PlainRunner:
             self._batches |= dict.fromkeys(requests, first)
         return first
 
-    def _forward(self, batch: _Batch, works: dict[Request, Work]) -> dict[Request, Tensor]:
+    def _forward(self, batch: _Batch, works: dict[EngineRequest, Work]) -> dict[EngineRequest, Tensor]:
         rows = [works[request] for request in batch.requests]
         batch.lengths = [work.end for work in rows]
         tokens = torch.tensor([work.request.tokens[work.start : work.end] for work in rows])

@@ -6,7 +6,7 @@ from array import array
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sakura.infers.hf.request import Request
+from sakura.infers.hf.request import EngineRequest
 from sakura.infers.hf.sampler import GREEDY, NEGLIGIBLE
 from sakura.infers.hf.scheduler import Limits, Work
 
@@ -49,9 +49,9 @@ class Allocator:
 
     def __init__(self, limits: Limits) -> None:
         self._slots = list(range(limits.slots, 0, -1))
-        self._seats: dict[Request, _Seat] = {}
+        self._seats: dict[EngineRequest, _Seat] = {}
 
-    def release(self, request: Request) -> None:
+    def release(self, request: EngineRequest) -> None:
         self._slots.append(self._seats.pop(request).slot)
 
     def describe(self, step: list[Work], tile_tokens: int) -> Rows:
@@ -71,7 +71,7 @@ class Allocator:
                 rows.picks.frombytes(seat.options)
         return rows
 
-    def _seat(self, request: Request, fresh_slots: list[int]) -> _Seat:
+    def _seat(self, request: EngineRequest, fresh_slots: list[int]) -> _Seat:
         options = request.sampling
         penalties = options.frequency_penalty, options.presence_penalty, options.repetition_penalty
         if options.temperature < GREEDY:
@@ -86,7 +86,7 @@ class Allocator:
         return seat
 
 
-def _describe_tokens(request: Request, seat: _Seat, start: int, end: int, rows: "array[int]") -> None:
+def _describe_tokens(request: EngineRequest, seat: _Seat, start: int, end: int, rows: "array[int]") -> None:
     tokens, cells, known = request.tokens, request.cells, len(request.tokens)
     for position in range(start, end):
         mark = seat.penalized and (IN_PROMPT if position < request.prompt_length else IN_REPLY)

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from sakura.errors import SetupError
+from sakura.i18n import msg
 from sakura.infers.hf.checkpoint import EMBEDDING, Checkpoint
 from sakura.infers.hf.devices import spare_memory
 from sakura.infers.hf.gguf.checkpoint import GgufCheckpoint
@@ -17,6 +18,7 @@ from sakura.infers.hf.tuned.qwen import Qwen
 from sakura.infers.hf.tuned.runner import TunedRunner
 from sakura.infers.hf.tuned.support import Untunable
 from sakura.infers.hf.tuned.timing import choose_tilings
+from sakura.models.fixes import about_flags
 from sakura.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -40,7 +42,7 @@ def load_runner(
         packed = checkpoint.is_packed(EMBEDDING)
         embedding = config.vocab_size * config.hidden_size * (checkpoint.packed_bits(EMBEDDING) if packed else 16) / 8
         if room + (0 if config.tie_word_embeddings else embedding) < 0:
-            raise Untunable("the model does not fit on one GPU")
+            raise Untunable(msg("the model does not fit on one GPU"))
         model = Qwen(checkpoint, config, device, dtype, context, frugal=packed or room < _ROOMY)
         loaded = time.monotonic()
 
@@ -53,14 +55,27 @@ def load_runner(
         working = runner.rehearse() + GRAPH_MEMORY
         cache_tokens = cache_size(settings, (spare_memory(device, settings) - working) // cell, slots, context)
         if cache_tokens < min(context, TYPICAL_REQUEST):
-            raise Untunable("the model leaves no room for a KV cache on one GPU")
+            raise Untunable(msg("the model leaves no room for a KV cache on one GPU"))
         if cache_tokens < context:
             if settings.max_model_len:
                 raise SetupError(
-                    f"--max_model_len is {context}, but the GPU has room for {cache_tokens} tokens beside the model. "
-                    "Lower it, or leave the engine more memory (--gpu_memory_utilization, --reserve_vram)."
+                    about_flags(
+                        msg(
+                            "--max_model_len is {context}, but the GPU has room for {cache_tokens} tokens beside the "
+                            "model. Lower it, or leave the engine more memory (--gpu_memory_utilization, "
+                            "--reserve_vram).",
+                            context=context,
+                            cache_tokens=cache_tokens,
+                        )
+                    )
                 )
-            log.warning("The context is %d tokens, not %d: the GPU has no room for more", cache_tokens, context)
+            log.warning(
+                msg(
+                    "The context is {tokens} tokens, not {wanted}: the GPU has no room for more",
+                    tokens=cache_tokens,
+                    wanted=context,
+                )
+            )
         runner.start(cache_tokens)
         used, held = torch.cuda.memory_allocated() / 2**20, torch.cuda.memory_reserved() / 2**20
         log.debug("Tensors take %d MiB of the %d that torch holds; a step needs %d", used, held, working / 2**20)

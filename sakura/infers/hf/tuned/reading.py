@@ -7,6 +7,7 @@ from itertools import groupby
 import torch
 from torch import Tensor
 
+from sakura.i18n import join, msg
 from sakura.infers.hf.checkpoint import Checkpoint, Codes
 from sakura.infers.hf.gguf.blocks import Blocks
 from sakura.infers.hf.gguf.checkpoint import GgufCheckpoint
@@ -32,9 +33,9 @@ class WeightReader:
         with self._in_scratch_memory():
             stored = self._read(name, shape)
             if isinstance(stored, Codes):
-                raise Untunable("the model's output layer is quantized")
+                raise Untunable(msg("the model's output layer is quantized"))
             if shape[0] % 32 and isinstance(stored, Blocks):
-                raise Untunable("the model's vocabulary is no multiple of 32")
+                raise Untunable(msg("the model's vocabulary is no multiple of 32"))
             packed = pack(stored, self._dtype)
         return packed.copy(pinned)
 
@@ -44,7 +45,7 @@ class WeightReader:
             stored = [self._read(name, (outputs, inputs)) for name, outputs in layers.items()]
             orders = [matrix.order if isinstance(matrix, Codes) else None for matrix in stored]
             if len({None if order is None else tuple(order.tolist()) for order in orders}) > 1:
-                raise Untunable(f"{' and '.join(layers)} are not quantized alike")
+                raise Untunable(msg("{layers} are not quantized alike", layers=join(msg(" and "), layers)))
             packed = [pack(_join(list(run), gated), self._dtype) for _, run in groupby(stored, _format)]
         return Linear([matrix.copy() for matrix in packed], gated, orders[0])
 
@@ -65,13 +66,13 @@ class WeightReader:
             stored = self._checkpoint[f"{name}.weight"].to(self.device).to(self._dtype).contiguous()
         _require_shape(name, tuple(stored.shape), shape)
         if isinstance(stored, Blocks) and self._dtype != torch.float16:
-            raise Untunable(f"the model has {stored.type} weights, which need --dtype float16")
+            raise Untunable(msg("the model has {type} weights, which need --dtype float16", type=stored.type))
         return stored
 
 
 def _require_shape(name: str, found: tuple[int, ...], stated: tuple[int, ...]) -> None:
     if found != stated:
-        raise Untunable(f"{name} is not the size that the model states")
+        raise Untunable(msg("{name} is not the size that the model states", name=name))
 
 
 def _format(matrix: Stored) -> object:

@@ -9,9 +9,10 @@ from itertools import cycle
 import torch
 from torch import Tensor
 
+from sakura.i18n import msg
 from sakura.infers.hf.cells import Cells
 from sakura.infers.hf.engine import Results
-from sakura.infers.hf.request import Request, Sample
+from sakura.infers.hf.request import EngineRequest, Sample
 from sakura.infers.hf.sampler import NOT_FINITE, logprobs, with_logprobs
 from sakura.infers.hf.scheduler import Limits, Work
 from sakura.infers.hf.tuned.inputs import PICK_FIELDS, TILE_FIELDS, TOKEN_FIELDS, Allocator
@@ -120,7 +121,7 @@ class TunedRunner:
                 self._passes[key] = capture(run, pool).replay
         torch.cuda.synchronize()
 
-    def release(self, request: Request) -> None:
+    def release(self, request: EngineRequest) -> None:
         self._allocator.release(request)
 
     def launch(self, step: list[Work]) -> Results:
@@ -152,7 +153,7 @@ class TunedRunner:
             staging.done.record()
         return partial(_read_results, requests, staging, details)
 
-    def _start_logprobs(self, requests: list[Request]) -> list[Tensor]:
+    def _start_logprobs(self, requests: list[EngineRequest]) -> list[Tensor]:
         counts = [request.sampling.logprobs for request in requests if request.sampling.logprobs is not None]
         if not counts:
             return []
@@ -182,11 +183,11 @@ class TunedRunner:
 
 
 def _read_results(
-    requests: list[Request], staging: _Staging, details: list[Tensor]
-) -> list[tuple[Request, Sample | Exception]]:
+    requests: list[EngineRequest], staging: _Staging, details: list[Tensor]
+) -> list[tuple[EngineRequest, Sample | Exception]]:
     staging.done.synchronize()
     values, ids = [tensor.tolist() for tensor in details] or ([], [])
-    results: list[tuple[Request, Sample | Exception]] = []
+    results: list[tuple[EngineRequest, Sample | Exception]] = []
     for row, request in enumerate(requests):
         token, count = staging.token_view[row], request.sampling.logprobs
         if token < 0:
@@ -194,7 +195,7 @@ def _read_results(
         elif count is None:
             results.append((request, Sample(token)))
         elif not details:
-            results.append((request, MemoryError("The GPU ran out of memory for log probabilities")))
+            results.append((request, MemoryError(msg("The GPU ran out of memory for log probabilities."))))
         else:
             results.append((request, with_logprobs(ids[row][: count + 1], values[row][: count + 1])))
     return results
