@@ -1,13 +1,13 @@
-"""Generate /openapi.json from the application's routes and their request types."""
+"""Generate /openapi.json from the application's routes, and the types of their requests and replies."""
 
 import inspect
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, get_origin
 
 from flask import Blueprint, Flask, current_app
 from flask.typing import ResponseReturnValue
-from pydantic.json_schema import models_json_schema
+from pydantic import TypeAdapter
 from werkzeug.http import HTTP_STATUS_CODES
 from werkzeug.routing import Rule
 
@@ -56,6 +56,16 @@ def answers(status: int, *media_types: str, description: str = "") -> Callable[[
     return decorate
 
 
+def returns(kind: Any, **more: Any) -> Callable[[View], View]:
+    """Declare the fields of a successful reply: those of the dataclass `kind`, and `more`. A list comes as `data`."""
+
+    def decorate(view: View) -> View:
+        view.__dict__["reply"] = (None, {"data": kind, **more}) if get_origin(kind) is list else (kind, more)
+        return view
+
+    return decorate
+
+
 def routes(credentials_required: bool) -> Blueprint:
     blueprint = Blueprint("openapi", __name__)
 
@@ -71,8 +81,10 @@ def _document(app: Flask, security: list[Json]) -> Json:
     """A route whose view has no docstring, such as a static file's, is left out."""
     views = [(rule, app.view_functions[rule.endpoint]) for rule in app.url_map.iter_rules()]
     views = [(rule, view) for rule, view in views if view.__doc__]
-    kinds = dict.fromkeys(kind for _, view in views if (kind := vars(view).get("body")))
-    references, shared = models_json_schema([(kind, "validation") for kind in kinds], ref_template=_REFERENCE)
+    kinds = dict.fromkeys(kind for _, view in views for kind in _types(vars(view)) if kind)
+    references, shared = TypeAdapter.json_schemas(
+        [(kind, "validation", TypeAdapter(kind)) for kind in kinds], ref_template=_REFERENCE
+    )
     schemas = {kind: reference for (kind, _), reference in references.items()}
     paths: dict[str, Json] = {}
     for rule, view in views:
@@ -88,10 +100,19 @@ def _document(app: Flask, security: list[Json]) -> Json:
     }
 
 
+def _types(marks: Json) -> list[Any]:
+    reply, more = marks.get("reply", (None, {}))
+    return [marks.get("body"), reply, *more.values()]
+
+
 def _operation(rule: Rule, view: Any, schemas: dict[Any, Json], security: list[Json]) -> Json:
     summary, _, description = inspect.cleandoc(view.__doc__).partition("\n")
     marks = vars(view)
-    operation: Json = {"summary": summary, "tags": [rule.endpoint.partition(".")[0]], "responses": _responses(marks)}
+    operation: Json = {
+        "summary": summary,
+        "tags": [rule.endpoint.partition(".")[0]],
+        "responses": _responses(marks, schemas),
+    }
     if description:
         operation["description"] = description.strip()
     if parameters := _parameters(rule, marks):
@@ -120,12 +141,22 @@ def _parameters(rule: Rule, marks: Json) -> list[Json]:
     ]
 
 
-def _responses(marks: Json) -> Json:
+def _responses(marks: Json, schemas: dict[Any, Json]) -> Json:
     declared: Json = marks.get("responses", {})
     if not any(status.startswith("2") for status in declared):
         streams = "body" in marks and "stream" in marks["body"].model_fields
         declared = {"200": _response(200, (JSON, EVENTS) if streams else (JSON,))} | declared
+    if "reply" in marks:
+        success, content = min(declared), {JSON: {"schema": _reply(schemas, *marks["reply"])}}
+        declared = declared | {success: declared[success] | {"content": content}}
     return declared | {"default": _REFUSAL}
+
+
+def _reply(schemas: dict[Any, Json], kind: Any, more: Json) -> Json:
+    fields = {"type": "object", "required": list(more), "properties": {name: schemas[more[name]] for name in more}}
+    if kind is None:
+        return fields
+    return {"allOf": [schemas[kind], fields]} if more else schemas[kind]
 
 
 def _response(status: int, media_types: tuple[str, ...], description: str = "") -> Json:

@@ -1,5 +1,6 @@
 """/openapi.json and docs/api.md describe the routes that exist."""
 
+import io
 import json
 import re
 from pathlib import Path
@@ -14,8 +15,8 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.fixture(scope="module")
-def api():
-    with client() as api:
+def api(tmp_path_factory):
+    with client(data_dir=tmp_path_factory.mktemp("data")) as api:
         yield api
 
 
@@ -77,3 +78,23 @@ def test_the_docs_name_every_protocols_route_and_every_chat_field(document):
             if operation["tags"][0] in protocols:
                 assert re.search(f"`{method.upper()} (/v1)?{path.removeprefix('/v1')}`", page), path
     assert [name for name in ChatRequest.model_fields if f"`{name}`" not in page] == []
+
+
+def test_replies_have_the_fields_that_are_described(api, document):
+    def reply(method, route, status="200", places=None, **request):
+        found = api.open(route.format_map(places or {}), method=method, **request).json
+        schema = document["paths"][route][method]["responses"][status]["content"]["application/json"]["schema"]
+        schema = schema | {"components": document["components"]}
+        jsonschema_rs.validate(schema, found)
+        assert not jsonschema_rs.is_valid(schema, {})
+        return found
+
+    upload = {"file": (io.BytesIO("朝だ。".encode()), "a.txt"), "paused": "true"}
+    job = reply("post", "/v1/jobs", "201", data=upload)
+    assert job.keys() == document["components"]["schemas"]["Job"]["properties"].keys()
+    places = {"job": job["id"], "index": 0}
+    places |= reply("put", "/v1/jobs/{job}/segments/{index}/edit", places=places, json={"text": "朝が来たのです"})
+    for route in ("/v1/jobs", "/v1/projects", "/v1/jobs/{job}/segments", "/v1/jobs/{job}/changes"):
+        assert reply("get", route, places=places)["data"]
+    reply("post", "/v1/changes/{change}/undo", places=places)
+    reply("post", "/v1/glossaries", "201", json={"name": "a", "terms": [{"source": "ソラ"}]})

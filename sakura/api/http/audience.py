@@ -10,6 +10,7 @@ from flask.json.provider import DefaultJSONProvider
 from werkzeug.datastructures import LanguageAccept
 from werkzeug.http import parse_accept_header
 
+from sakura.formats.places import worded
 from sakura.i18n import Audience, Language, Text, localize
 
 VARY = "Accept-Language, X-Sakura-Client"
@@ -58,10 +59,18 @@ def _localized(value: Any, reader: Audience) -> Any:
     if isinstance(value, Text):
         return localize(value, reader)
     if isinstance(value, dict):
-        return {key: _localized(item, reader) for key, item in value.items()}
+        return {key: _field(key, item, reader) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_localized(item, reader) for item in value]
     return _localized(vars(value), reader) if is_dataclass(value) else value
+
+
+def _field(name: str, value: Any, reader: Audience) -> Any:
+    if name == "columns":  # A term's own, whose names are the user's.
+        return value
+    if name == "place" and reader.page and isinstance(value, str):  # A program gets it as it is stored.
+        value = worded(value)
+    return _localized(value, reader)
 
 
 def _begin() -> None:

@@ -11,10 +11,11 @@ from pydantic import Field
 from sakura.api.http.audience import audience
 from sakura.api.http.bodies import Strict, query_string
 from sakura.api.http.uploads import FILE, Upload, attachment, upload_body
-from sakura.api.openapi import answers
+from sakura.api.openapi import answers, returns
 from sakura.api.workspace.scopes import author, scoped
 from sakura.formats import MAX_FILE_BYTES
 from sakura.jobs.exchange.kinds import Kind
+from sakura.jobs.exchange.report import Report
 from sakura.jobs.exchange.transfers import ImportOptions
 from sakura.jobs.store.records import Scope
 from sakura.jobs.workspace import Workspace
@@ -56,6 +57,7 @@ def routes(workspace: Workspace) -> Blueprint:
             return attachment(f"{title}.{query.format}", data)
 
     @blueprint.post("/import")
+    @returns(Report)
     @upload_body(ImportForm, MAX_FILE_BYTES)
     def import_file(file: Upload, form: ImportForm) -> ResponseReturnValue:
         """Take in a bundle, translated lines, an older translation, a glossary or rules, as one change."""

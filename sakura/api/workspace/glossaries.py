@@ -10,13 +10,14 @@ from sakura.api.generation.replies import client_gone
 from sakura.api.http.audience import localized
 from sakura.api.http.bodies import Strict, json_body, query_string
 from sakura.api.http.uploads import FILE, Upload, attachment, upload_body
-from sakura.api.openapi import JSON, answers
+from sakura.api.openapi import JSON, answers, returns
 from sakura.api.terms import MAX_TERMS, Cell
 from sakura.api.workspace.scopes import Number
 from sakura.formats.glossary import parse_glossary, write_glossary
 from sakura.formats.limits import MAX_GLOSSARY_BYTES
 from sakura.i18n import Text
 from sakura.jobs.parts.glossaries import Put
+from sakura.jobs.store.glossaries import NamedGlossary
 from sakura.jobs.workspace import Workspace
 from sakura.settings.files import Encoding
 from sakura.types import Term
@@ -84,6 +85,10 @@ class GlossaryExport(Strict):
     format: Literal["csv", "json", "tsv", "txt", "xlsx"] = "csv"
 
 
+_CONTENTS = {"jobs": list[str], "projects": list[str], "terms": list[dict[str, Any]]}
+"""The fields that a glossary has outside the list."""
+
+
 def routes(workspace: Workspace) -> Blueprint:
     blueprint = Blueprint("glossaries", __name__, url_prefix="/v1")
     glossaries = workspace.glossaries
@@ -92,12 +97,14 @@ def routes(workspace: Workspace) -> Blueprint:
         return Response(glossaries.as_json(glossary, **options), mimetype=JSON)
 
     @blueprint.get("/glossaries")
+    @returns(list[NamedGlossary])
     def listing() -> ResponseReturnValue:
         """List the named glossaries."""
         return {"data": glossaries.listing()}
 
     @blueprint.post("/glossaries")
     @answers(201, JSON)
+    @returns(NamedGlossary, **_CONTENTS)
     @json_body(NewGlossary, MAX_GLOSSARY_BYTES)
     def create(body: NewGlossary) -> ResponseReturnValue:
         """Create a glossary."""
@@ -105,12 +112,14 @@ def routes(workspace: Workspace) -> Blueprint:
         return shown(glossary), 201, {"Location": f"/v1/glossaries/{glossary}"}
 
     @blueprint.get("/glossaries/<glossary>")
+    @returns(NamedGlossary, **_CONTENTS)
     @query_string(GlossaryQuery)
     def show(glossary: str, query: GlossaryQuery) -> ResponseReturnValue:
         """Get a glossary with its terms."""
         return shown(glossary, since=query.since)
 
     @blueprint.patch("/glossaries/<glossary>")
+    @returns(NamedGlossary, **_CONTENTS)
     @json_body(GlossaryChange, MAX_GLOSSARY_BYTES)
     @query_string(BriefQuery)
     def change(glossary: str, body: GlossaryChange, query: BriefQuery) -> ResponseReturnValue:
@@ -135,6 +144,7 @@ def routes(workspace: Workspace) -> Blueprint:
         return "", 204
 
     @blueprint.post("/glossaries/<glossary>/import")
+    @returns(NamedGlossary, **_CONTENTS, added=int, changed=int, skipped=int, warnings=list[str])
     @upload_body(GlossaryImport, MAX_GLOSSARY_BYTES)
     def import_file(glossary: str, file: Upload, form: GlossaryImport) -> ResponseReturnValue:
         """Add the terms of a file, in any format that --glossary reads."""

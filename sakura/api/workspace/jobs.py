@@ -12,7 +12,7 @@ from sakura.api import errors
 from sakura.api.generation.replies import client_gone
 from sakura.api.http.bodies import Strict, json_body, query_string
 from sakura.api.http.uploads import FILE, Upload, attachment, upload_body, zipped
-from sakura.api.openapi import JSON, answers
+from sakura.api.openapi import JSON, answers, returns
 from sakura.api.workspace import exchange, games, glossaries, names, projects, segments
 from sakura.api.workspace.scopes import Number, author, scoped
 from sakura.errors import BadRequest
@@ -23,7 +23,7 @@ from sakura.infers.supervisor import Supervisor
 from sakura.jobs.parts.memory import model_key
 from sakura.jobs.recipe import Recipe
 from sakura.jobs.store.database import Conflict
-from sakura.jobs.store.records import Scope
+from sakura.jobs.store.records import Job, Scope
 from sakura.jobs.workspace import Workspace
 from sakura.settings import Settings
 from sakura.settings.files import Encoding
@@ -100,6 +100,7 @@ def _job_routes(workspace: Workspace, own_project: str | None) -> Blueprint:
 
     @blueprint.post("")
     @answers(201, JSON)
+    @returns(Job)
     @upload_body(NewJob, MAX_FILE_BYTES)
     def create(file: Upload, form: NewJob) -> ResponseReturnValue:
         """Upload a file to translate."""
@@ -114,6 +115,7 @@ def _job_routes(workspace: Workspace, own_project: str | None) -> Blueprint:
         return asdict(workspace.jobs.get(job)), 201, {"Location": f"/v1/jobs/{job}"}
 
     @blueprint.get("")
+    @returns(list[Job], total=int, suffixes=list[str], max_bytes=int)
     @query_string(JobQuery)
     def listing(query: JobQuery) -> ResponseReturnValue:
         """List the jobs, newest first, with what an upload may be."""
@@ -122,11 +124,13 @@ def _job_routes(workspace: Workspace, own_project: str | None) -> Blueprint:
         return {"data": [vars(job) for job in jobs], "total": total, "suffixes": SUFFIXES, "max_bytes": MAX_FILE_BYTES}
 
     @blueprint.get("/<job>")
+    @returns(Job)
     def show(job: str) -> ResponseReturnValue:
         """Get a job's state and progress."""
         return asdict(workspace.jobs.get(job))
 
     @blueprint.patch("/<job>")
+    @returns(Job)
     @json_body(JobChange)
     def change(job: str, body: JobChange) -> ResponseReturnValue:
         """Set a job's glossary, project or rules. What is translated already stays until `redo`."""
@@ -137,6 +141,7 @@ def _job_routes(workspace: Workspace, own_project: str | None) -> Blueprint:
         return asdict(workspace.jobs.get(job))
 
     @blueprint.put("/<job>/source")
+    @returns(Job, change=int | None, result=dict[str, int | bool])
     @upload_body(NewEdition, MAX_FILE_BYTES)
     def new_edition(job: str, file: Upload, form: NewEdition) -> ResponseReturnValue:
         """Upload a new edition. Edits are kept, and only changed lines are translated."""
@@ -183,24 +188,28 @@ def _control_routes(workspace: Workspace, engine: Supervisor) -> Blueprint:
         return model_key(engine.model) if wanted.other_models else None
 
     @blueprint.post("/jobs/<job>/pause")
+    @returns(Job)
     def pause(job: str) -> ResponseReturnValue:
         """Stop a job for now."""
         workspace.jobs.pause(job)
         return asdict(workspace.jobs.get(job))
 
     @blueprint.post("/jobs/<job>/cancel")
+    @returns(Job)
     def cancel(job: str) -> ResponseReturnValue:
         """Give a job up. What is translated is kept until the job is deleted."""
         workspace.jobs.cancel(job)
         return asdict(workspace.jobs.get(job))
 
     @blueprint.post("/jobs/<job>/resume")
+    @returns(Job)
     def resume(job: str) -> ResponseReturnValue:
         """Go on with a job, and try its untranslated lines again."""
         workspace.jobs.resume(job)
         return asdict(workspace.jobs.get(job))
 
     @blueprint.post("/jobs/<job>/afresh")
+    @returns(Job)
     def afresh(job: str) -> ResponseReturnValue:
         """Translate every segment again, and not from memory. Edits stay."""
         workspace.jobs.afresh(job)

@@ -9,6 +9,7 @@ from pydantic import Field, StringConstraints
 
 from sakura.api.generation.replies import client_gone
 from sakura.api.http.bodies import Strict, json_body
+from sakura.api.openapi import returns
 from sakura.api.terms import MAX_TERMS, Cell
 from sakura.errors import Cancelled
 from sakura.i18n import msg
@@ -17,6 +18,7 @@ from sakura.jobs.renderings import rendered
 from sakura.jobs.workspace import Workspace
 from sakura.models.downloads.files import DownloadFailed
 from sakura.names.dictionary import WHEEL, Dictionary
+from sakura.names.proposal import Proposal
 from sakura.settings import Settings
 from sakura.translate import Translator
 
@@ -56,6 +58,7 @@ def routes(workspace: Workspace, engine: Supervisor, translator: Translator, set
         dictionary.install(report)
 
     @blueprint.post("/names")
+    @returns(list[Proposal], total=int, dictionary=dict[str, int | bool])
     @json_body(NameScan)
     def propose(body: NameScan) -> ResponseReturnValue:
         """Propose glossary entries for the names and terms that recur in some jobs. No glossary is changed."""
@@ -83,11 +86,13 @@ def routes(workspace: Workspace, engine: Supervisor, translator: Translator, set
         return dictionary_state()
 
     @blueprint.get("/projects/<project>/rejected_names")
+    @returns(list[str])
     def rejected(project: str) -> ResponseReturnValue:
         """List the words that the scan does not propose for a project."""
         return {"data": names.rejected(project)}
 
     @blueprint.patch("/projects/<project>/rejected_names")
+    @returns(list[str])
     @json_body(Rejections)
     def reject(project: str, body: Rejections) -> ResponseReturnValue:
         """Add to those words, or take some out."""

@@ -7,8 +7,9 @@ from flask.typing import ResponseReturnValue
 from pydantic import Field
 
 from sakura.api.http.bodies import Strict, json_body
-from sakura.api.openapi import JSON, answers
+from sakura.api.openapi import JSON, answers, returns
 from sakura.api.workspace.scopes import Number, author
+from sakura.jobs.store.projects import Project, Speaker
 from sakura.jobs.store.records import Scope
 from sakura.jobs.workspace import Workspace
 from sakura.settings.files import ProjectName
@@ -37,12 +38,14 @@ def routes(workspace: Workspace) -> Blueprint:
     projects = workspace.projects
 
     @blueprint.get("")
+    @returns(list[Project])
     def listing() -> ResponseReturnValue:
         """List the projects with their progress, newest first."""
         return {"data": projects.listing()}
 
     @blueprint.post("")
     @answers(201, JSON)
+    @returns(Project)
     @json_body(NewProject)
     def create(body: NewProject) -> ResponseReturnValue:
         """Create a project."""
@@ -50,11 +53,13 @@ def routes(workspace: Workspace) -> Blueprint:
         return asdict(project), 201, {"Location": f"/v1/projects/{project.id}"}
 
     @blueprint.get("/<project>")
+    @returns(Project)
     def show(project: str) -> ResponseReturnValue:
         """Get a project's progress and rules."""
         return asdict(projects.get(project))
 
     @blueprint.patch("/<project>")
+    @returns(Project)
     @json_body(ProjectChange)
     def change(project: str, body: ProjectChange) -> ResponseReturnValue:
         """Rename a project, or set its glossary or its rules. What is translated already stays until `redo`."""
@@ -68,23 +73,27 @@ def routes(workspace: Workspace) -> Blueprint:
         return "", 204
 
     @blueprint.post("/<project>/pause")
+    @returns(Project)
     def pause(project: str) -> ResponseReturnValue:
         """Stop all of a project's jobs for now."""
         workspace.jobs.pause(*workspace.jobs.ids(Scope(project=project)))
         return asdict(projects.get(project))
 
     @blueprint.post("/<project>/resume")
+    @returns(Project)
     def resume(project: str) -> ResponseReturnValue:
         """Go on with all of a project's jobs, and try their untranslated lines again."""
         workspace.jobs.resume(*workspace.jobs.ids(Scope(project=project)))
         return asdict(projects.get(project))
 
     @blueprint.get("/<project>/speakers")
+    @returns(list[Speaker])
     def speakers(project: str) -> ResponseReturnValue:
         """List the speakers in a project's files, commonest first."""
         return {"data": projects.speakers(project)}
 
     @blueprint.put("/<project>/speakers")
+    @returns(None, change=int | None)
     @json_body(SpeakerChange)
     def rename_speaker(project: str, body: SpeakerChange) -> ResponseReturnValue:
         """Correct a speaker's name in all of a project's files. Lines that mention it stay until `redo`."""

@@ -11,13 +11,16 @@ from pydantic import Field
 
 from sakura.api.generation.replies import client_gone
 from sakura.api.http.bodies import Strict, View, json_body, query_string
-from sakura.api.openapi import answers
+from sakura.api.openapi import answers, returns
 from sakura.api.workspace.scopes import Number, author, scoped
 from sakura.errors import BadRequest
 from sakura.i18n import msg
 from sakura.infers.supervisor import Supervisor
-from sakura.jobs.parts.segments import Edited, Place, Replacement
-from sakura.jobs.store.pages import Show
+from sakura.jobs.parts.history import Undone
+from sakura.jobs.parts.segments import Edited, Place, Replaced, Replacement
+from sakura.jobs.store.editions import Stray
+from sakura.jobs.store.history import Change
+from sakura.jobs.store.pages import Page, Segment, Show, Updates
 from sakura.jobs.store.records import Scope
 from sakura.jobs.workspace import Workspace
 from sakura.translate import Translator
@@ -71,18 +74,21 @@ def routes(workspace: Workspace) -> Blueprint:
     segments = workspace.segments
 
     @scoped(blueprint, "GET", "/segments")
+    @returns(Page)
     @query_string(SegmentQuery)
     def listing(scope: Scope, query: SegmentQuery) -> ResponseReturnValue:
         """Get a page of segments, in reading order."""
-        return segments.page(*scope, **query.model_dump())._asdict()
+        return vars(segments.page(*scope, **query.model_dump()))
 
     @scoped(blueprint, "GET", "/updates")
+    @returns(Updates)
     @query_string(Since)
     def updates(scope: Scope, query: Since) -> ResponseReturnValue:
         """Get the segments that have changed since an earlier reply."""
-        return segments.updates(scope, query.since)._asdict()
+        return vars(segments.updates(scope, query.since))
 
     @scoped(blueprint, "POST", "/replace")
+    @returns(Replaced)
     @json_body(ReplacementBody)
     def replace(scope: Scope, body: ReplacementBody) -> ResponseReturnValue:
         """Find and replace in the translations, or preview that. Control codes are left alone."""
@@ -91,17 +97,20 @@ def routes(workspace: Workspace) -> Blueprint:
         return vars(segments.replace(scope, Replacement(**body.model_dump()), author()))
 
     @scoped(blueprint, "GET", "/changes")
+    @returns(list[Change])
     @query_string(ChangeQuery)
     def changes(scope: Scope, query: ChangeQuery) -> ResponseReturnValue:
         """List the edits, replacements, imports and new editions, newest first."""
         return {"data": workspace.history.changes(scope, query.before, query.limit)}
 
     @blueprint.post(f"/changes/<{_ID}:change>/undo")
+    @returns(Undone)
     def undo(change: int) -> ResponseReturnValue:
         """Undo a change. Segments that have been changed again since are left alone."""
-        return workspace.history.undo(change, author())._asdict()
+        return vars(workspace.history.undo(change, author()))
 
     @blueprint.get("/jobs/<job>/strays")
+    @returns(list[Stray])
     def strays(job: str) -> ResponseReturnValue:
         """List the edits whose lines the present edition lacks."""
         return {"data": segments.strays(job)}
@@ -135,23 +144,27 @@ def segment_routes(workspace: Workspace, engine: Supervisor, translator: Transla
         return register
 
     @route("GET")
+    @returns(Segment)
     def show(segment: int | Place) -> ResponseReturnValue:
         """Get one segment."""
         return asdict(segments.get(segment))
 
     @route("PUT", "/edit")
+    @returns(Segment, change=int | None)
     @json_body(Edit)
     def edit(segment: int | Place, body: Edit) -> ResponseReturnValue:
         """Correct a segment. The edit outranks the model from now on."""
         return _edited(segments.edit(segment, body.text, body.revision, author()))
 
     @route("DELETE", "/edit")
+    @returns(Segment, change=int | None)
     @query_string(Seen)
     def unedit(segment: int | Place, query: Seen) -> ResponseReturnValue:
         """Take an edit back, so that the model's translation shows again."""
         return _edited(segments.edit(segment, None, query.revision, author()))
 
     @route("PUT", "/review")
+    @returns(Segment)
     @json_body(Review)
     def review(segment: int | Place, body: Review) -> ResponseReturnValue:
         """Mark a segment as reviewed, which dismisses its warnings, or take that back."""
@@ -163,6 +176,7 @@ def segment_routes(workspace: Workspace, engine: Supervisor, translator: Transla
         return {"data": segments.history(segment)}
 
     @route("POST", "/retranslate")
+    @returns(Segment)
     def again(segment: int | Place) -> ResponseReturnValue:
         """Ask the model for another translation of one segment, ahead of all jobs."""
         with engine.session(client_gone()) as session:

@@ -1,7 +1,8 @@
 """List what people have changed, and undo it."""
 
 import json
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from sakura.i18n import msg
 from sakura.jobs import corrections, editions
@@ -12,7 +13,8 @@ from sakura.jobs.store.history import Change
 from sakura.jobs.store.records import Scope
 
 
-class Undone(NamedTuple):
+@dataclass(frozen=True)
+class Undone:
     change: int | None
     """Undoing this one redoes the first."""
     restored: int

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from sakura.errors import BadRequest
 from sakura.i18n import msg
@@ -80,7 +80,8 @@ class Segment:
     suggestion: str | None = None
 
 
-class Page(NamedTuple):
+@dataclass(frozen=True)
+class Page:
     total: int
     data: list[Segment]
     next: str | None
@@ -89,7 +90,8 @@ class Page(NamedTuple):
     """The store's clock."""
 
 
-class Updates(NamedTuple):
+@dataclass(frozen=True)
+class Updates:
     as_of: int
     data: list[Segment]
     reload: bool

@@ -57,7 +57,7 @@ class Job(Totals):
     format: str
     edition: int
     state: str
-    message: Text
+    message: str
     cause: str | None
     glossary: str | None
     characters_per_second: float | None
@@ -229,6 +229,17 @@ def _missing(job: str) -> NotFound:
     )
 
 
+def _incomplete(untranslated: int, segments: int, cause: Text) -> Text:
+    count, total = f"{untranslated:,}", f"{segments:,}"
+    return sentences(msg("{count} of {total} segments are not translated.", count=count, total=total), cause).on_page(
+        sentences(
+            msg("{count} of {total} lines are not translated.", count=count, total=total),
+            cause,
+            msg("Choose “Try again”, or type them yourself in “Proofread”."),
+        )
+    )
+
+
 def _described(found: Row) -> Job:
     state, message, cause = found["state"], recognized(found["message"]), None
     if is_alive(found):
@@ -239,11 +250,7 @@ def _described(found: Row) -> Job:
         message = msg("The file has no Japanese to translate.")
     elif state == "done" and found["untranslated"] and found["cause"]:
         cause, reason = json.loads(found["cause"])[0]
-        counts = {"count": f"{found['untranslated']:,}", "total": f"{found['segments']:,}"}
-        summary = msg("{count} of {total} segments are not translated.", **counts).on_page(
-            msg("{count} of {total} lines are not translated.", **counts)
-        )
-        message = sentences(summary, stored_warning(reason))
+        message = _incomplete(found["untranslated"], found["segments"], stored_warning(reason))
     speed = found["speed"] if state == "running" else 0
     return Job(
         **{name: found[name] for name in ("id", "project", "name", "format", "edition", "glossary", "stray", *COUNTS)},
