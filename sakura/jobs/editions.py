@@ -186,7 +186,9 @@ def _rules_for_old_edits(db: Database, base: Row, document: Document) -> Rules |
     edited = segments.of_edition(db, base["edition"], segments.ids(db, base["edition"], edited=True)).values()
     rules = {("translate", re.escape(row["source"])) for row in edited if row["source"] in document.uncut}
     if base["arrived"]:  # Only an edition of format 1 has no time of arrival.
-        rules &= set(Recipe.from_json(base["recipe"]).rules.reading)
+        # An entry that is now taken for code or for a file's name stays a segment too, since a person has corrected it.
+        passed_over = {("translate", re.escape(text)) for text in document.passed_over}
+        rules &= {*Recipe.from_json(base["recipe"]).rules.reading, *passed_over}
     # A corrected cue stays a segment, though the file has its Chinese. Format 1 held both languages in one.
     sources, places = {row["source"] for row in edited}, {row["place"] for row in edited if not base["arrived"]}
     corrected = (cue for cue in document.paired if cue.text in sources or cue.place in places)

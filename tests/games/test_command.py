@@ -9,6 +9,7 @@ import pytest
 
 from sakura.cli.translate import games as translate_games
 from sakura.formats.games.rpgmaker.data import RpgMakerData
+from sakura.formats.games.tables.guesses import Guesses
 from sakura.games.fonts import NOTO
 from sakura.jobs.parts.parsed import ParsedDocuments
 from sakura.jobs.parts.segments import Place
@@ -209,6 +210,20 @@ def test_an_edit_of_an_entry_that_is_now_cut_otherwise_survives(sakura):
     for _ in range(2):
         sakura("translate", "a.json", "--project", "p")
         assert list(json.loads(read("a_translated.json")).values()) == ["\\n<米娜>早。", "雨.ogg"]
+
+
+def test_a_corrected_entry_that_is_now_taken_for_a_command_stays_until_a_rule_keeps_it(sakura, monkeypatch):
+    entry = "クエスト追加 薬草集め"
+    write_folder(Path(), {"a.json": json.dumps({entry: "", "朝だ。": ""}), "keep.txt": f"keep {entry}"})
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(Guesses, "reason_to_keep", lambda self, text: None)
+        sakura("translate", "a.json", "--project", "p")
+        edit("p", entry, "新任务：采药")
+    for _ in range(2):
+        sakura("translate", "a.json", "--project", "p")
+        assert json.loads(read("a_translated.json"))[entry] == "新任务：采药"
+    sakura("translate", "a.json", "--project", "p", "--rules", "keep.txt")
+    assert json.loads(read("a_translated.json"))[entry] == ""
 
 
 def test_an_edit_of_a_blanked_entry_from_the_first_release_survives(sakura):

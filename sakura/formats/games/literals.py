@@ -11,7 +11,7 @@ from sakura.i18n import msg
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _UP_TO_VALUE = re.compile(rf'((?:[^"n]++|{_STRING}\s*+:)*+)({_STRING}|null|.*)', re.DOTALL)
-_TILES = re.compile(r'"data":\s*\[[\d,\s]{1000,}+\]')
+_TILES = re.compile(r'"data":\s*\[[0-9, \t\r\n]{1000,}+\]')
 _DECODER = json.JSONDecoder(strict=False)
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -125,9 +126,13 @@ class Database(sqlite3.Connection):
 
     def begin_writing(self) -> None:
         # SQLite has no queue of writers. Whoever waits holds this lock, so one that has just written cannot cut in.
-        with self.store.file_lock("turn").acquire(poll_interval=0.002):
+        with self._turn.acquire(poll_interval=0.002):
             self.execute("BEGIN IMMEDIATE")
         self._began = time.monotonic()
+
+    @cached_property
+    def _turn(self) -> BaseFileLock:
+        return self.store.file_lock("turn")
 
 
 def as_json(value: object) -> str:
