@@ -4,6 +4,7 @@ import argparse
 from contextlib import closing
 from pathlib import Path
 
+from sakura.cli.shared.language import audience
 from sakura.cli.shared.terminal import printable, say
 from sakura.errors import SetupError
 from sakura.i18n import listed, msg
@@ -53,7 +54,7 @@ def run(settings: Settings, arguments: argparse.Namespace) -> int:
                 msg("The project {name} has no files, so there are no lines to export.", name=project.name)
             )
         read_back_project(workspace, project.id)
-        data = workspace.exchange.export(Scope(project=project.id), output.name)
+        data = workspace.exchange.export(Scope(project=project.id), output.name, audience())
     # The file that is there may be a proofread sheet that has not been imported yet.
     write_atomically(output, data, keep_copy=present(output) not in (b"", data))
     say(

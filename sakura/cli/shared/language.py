@@ -30,6 +30,10 @@ def system_language() -> Language:
     return "en"
 
 
+def audience() -> Audience:
+    return Audience(_chosen)
+
+
 def local(text: Text) -> str:
     """In the terminal's language."""
-    return localize(text, Audience(_chosen))
+    return localize(text, audience())
