@@ -16,6 +16,7 @@ from sakura.models.library import Library, damage
 from sakura.models.sizing.advice import advise
 from sakura.settings import Settings
 from sakura.utils.hardware import Gpu, Hardware, size_text
+from sakura.utils.hardware_gpus import nvidia_smi
 from sakura.utils.network import describe_mirrors
 
 
@@ -37,7 +38,7 @@ def machine(hardware: Hardware) -> Iterator[Finding]:
         ),
     )
     yield from map(_card, hardware.gpus)
-    if not any(gpu.vendor == "nvidia" for gpu in hardware.gpus) and shutil.which("nvidia-smi"):
+    if not any(gpu.vendor == "nvidia" for gpu in hardware.gpus) and nvidia_smi():
         if (chosen := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
             yield Finding(
                 "warning", msg("CUDA_VISIBLE_DEVICES is {value}, which names no GPU. Unset it.", value=repr(chosen))

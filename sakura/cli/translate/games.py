@@ -5,6 +5,7 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sakura.cli.shared.language import local
 from sakura.cli.shared.terminal import (
     confirm,
     has_terminal,
@@ -53,6 +54,7 @@ def game_options(settings: Settings, arguments: argparse.Namespace) -> "GameOpti
         required=arguments.patch or arguments.run_game or bool(arguments.font),
         find_font=lambda: _find_font(settings),
         may_run=may_run,
+        localize=local,
     )
 
 

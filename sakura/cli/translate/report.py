@@ -14,7 +14,7 @@ from sakura.cli.shared.language import local
 from sakura.cli.shared.terminal import printable, say, say_for_scripts, tell_error
 from sakura.formats.account import Tally
 from sakura.formats.places import worded
-from sakura.i18n import Text, join, msg, sentences
+from sakura.i18n import Text, join, msg, recognized, sentences
 from sakura.jobs import waiting
 from sakura.jobs.disk.file_jobs import FileResult
 from sakura.jobs.store.pages import Segment
@@ -69,7 +69,7 @@ class Bar:
 
 def announce(result: FileResult) -> None:
     if result.error:
-        tell_error(result.error)
+        tell_error(recognized(result.error))
     else:
         log.info(msg("Wrote {path}", path=result.output))
 
@@ -106,7 +106,7 @@ def _doubt_line(source: Path, segment: Segment) -> Text:
         file=source,
         place=worded(segment.place),
         verdict=msg("untranslated") if segment.state == "untranslated" else msg("doubtful"),
-        reasons=sentences(*(doubt.message for doubt in segment.warnings)),
+        reasons=sentences(*(recognized(doubt.message) for doubt in segment.warnings)),
         excerpt=segment.source[:_EXCERPT] + "…" * (len(segment.source) > _EXCERPT),
     )
 
