@@ -27,6 +27,8 @@ _RESERVED = {
 _HIDE = {ord(character): 0xFDD0 + index for index, character in enumerate(_RESERVED.values())}
 _SHOW = {stand_in: character for character, stand_in in _HIDE.items()}
 _QUOTING = re.compile(r"［＃(?:ルビの)?「(.+)」((?:は|に|の).*)］")
+_SIDE_NOTE = re.compile(r"(?<![（〔])(［＃割り注］)(?![（〔])([^［］]+)(［＃割り注終わり］)")
+"""A remark in small type within a line. Without its notes it would run into the sentence, so it gets parentheses."""
 _READING_MARK = re.compile(r"［＃(?:[一二三四上中下甲乙丙丁天地人]?レ?|（.*）)］")
 _RULE = re.compile(r"-{10,}\s*")
 _COLOPHON_LINES = 100
@@ -54,6 +56,7 @@ def read_line(line: str, ruby: Ruby, noted: Noted) -> Sentence:
     edge = _EDGE.match(line)
     before = edge[0] if edge else ""
     rest = _GAIJI.sub(lambda match: _gaiji(match, noted), line[len(before) :])
+    rest = _SIDE_NOTE.sub(r"\1（\2）\3", rest)
     notes = list(_NOTES.finditer(rest))
     end = len(rest.rstrip())
     trailing = []

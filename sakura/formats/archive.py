@@ -5,7 +5,7 @@ import shutil
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import PureWindowsPath
 
@@ -110,13 +110,25 @@ class Archive:
             # With a size, no more is inflated than the archive declares.
             return file.read(self.size(member) + 1)
 
-    def verify(self) -> None:
-        """Find damage now, rather than after hours of translating."""
-        with self._reading():
-            for info in self.members.values():
-                with self._zip.open(info) as file:
+    def verify(self, dispensable: Container[str] = ()) -> list[str]:
+        """Find damage now, rather than after hours of translating.
+
+        Returns those of the `dispensable` members that are damaged, and goes on as if they were not there.
+        """
+        damaged = []
+        for member, info in self.members.items():
+            try:
+                with self._reading(), self._zip.open(info) as file:
                     while file.read(1 << 20):
                         pass
+            except FileError:
+                if member not in dispensable:
+                    raise
+                damaged.append(member)
+        for member in damaged:
+            del self.members[member]
+        self._spellings = {_loosely(member): member for member in self.members}
+        return damaged
 
     def rewrite(self, changed: Mapping[str, bytes], first: str) -> bytes:
         """A copy with these members replaced or added, and with `first` at the front, uncompressed."""

@@ -1,11 +1,12 @@
 """What text, Markdown and subtitles share: passages that may hold readings, or be Chinese already."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from sakura.formats.account import Noted, Reason
 from sakura.formats.base import Segment, Source, TextDocument
 from sakura.formats.inline import Mark
+from sakura.utils.japanese import split_chinese
 
 
 class Passage(NamedTuple):
@@ -27,6 +28,18 @@ class Prose(TextDocument):
     def _add_passage(self, passage: Passage, kept: Reason | None = None) -> None:
         if self._account_for(passage.segment, passage.noted, kept):
             self._add(passage.start, passage.end, passage.segment)
+
+
+def chinese_apart(tokens: list[str | Mark[str]], escape: Callable[[str], str] = str) -> list[str | Mark[str]]:
+    """With the Chinese that stands beside Japanese as marks, which are copied."""
+    apart: list[str | Mark[str]] = []
+    for token in tokens:
+        if isinstance(token, Mark):
+            apart.append(token)
+            continue
+        for index, piece in enumerate(split_chinese(token)):
+            apart.append(Mark("atom", escape(piece), reason=Reason.CHINESE) if index % 2 else piece)
+    return apart
 
 
 def kept_in(tokens: Iterable[str | Mark[str]]) -> Noted:

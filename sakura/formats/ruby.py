@@ -31,7 +31,7 @@ _MARKED = tuple(
         (
             r"\[\[rb:([^\[\]>]+)>([^\[\]]+)\]\]",
             r"#([^#_\s]{1,40})__([^#_]{1,40})__#",
-            rf"\{{([^{{}}|]+)\|({_READING})\}}",
+            rf"\{{([^{{}}|]+)\|({_READING}(?:\|{_READING}){{0,20}})\}}",
             rf"[｜|]([^\s｜|{_OPENING}{_CLOSING}]{{1,20}})[≪〈（(]({_READING})[≫〉）)]",
             r"[｜|](?![0-9]+>)([^｜|《》]+)《([^《》]+)》",  # The bar of <i1|2>, a picture on Narou, marks nothing.
         ),
@@ -46,11 +46,17 @@ _UNMARKED = re.compile(
 _PARTICLES = re.compile("(?:だ|です|[かがでとなにねのはもよを])+")
 _KANA_IN_BRACKETS = re.compile(f"[{_OPENING}]{_READING}[{_CLOSING}]")
 _ESCAPE = re.compile(rf"[｜|](?=《)|(?<=[{_KANJI}])[｜|](?=[{_OPENING}])")
-_BRACKETED = re.compile(rf"([{_OPENING}])([^{_OPENING}{_CLOSING}\n]+)[{_CLOSING}]")
-_GOES_ON = re.compile(rf"[\w、，,{_CLOSING}]")
+_BRACKETED = re.compile(rf"(?<![>}}*])([{_OPENING}])([^{_OPENING}{_CLOSING}\n]+)[{_CLOSING}]")
+"""Not right after markup, which may hide a word before it."""
+_MORE = "\0"
+"""Stands for the rest of a sentence that goes on after some markup. No file that is read has this character."""
+_GOES_ON = re.compile(rf"[{_MORE}\w、，,{_CLOSING}]")
 _STOP = re.compile("[。．！？!?]")
 _KATAKANA_WORD = re.compile("[ァ-ヺｦ-ﾟ][ァ-ヿｦ-ﾟ]+")
-_HTML = re.compile(r"<(r[tp])\b[^<>]*>([^<>]*)(?:</\1>)?|</?(?:ruby|rb|rtc)\b[^<>]*>")
+HTML_RUBY = r"(?i:<r[tp]\b[^<>]*+>(?:[^<>]++|<(?!/?(?:r[btp]|rtc|ruby)\b)[^<>]*+>)*+|</?(?:r[btp]|rtc|ruby)\b[^<>]*+>)"
+"""A reading with any tags inside it, or another of ruby's tags. Closing tags may be left out."""
+_HTML_RUBY = re.compile(HTML_RUBY)
+_READING_TAG = re.compile(r"(?i)^<r[tp]\b[^<>]*>")
 
 
 class _Look(Enum):
@@ -113,10 +119,7 @@ class Ruby:
             return match[1].strip(" ")
 
         def unmarked(match: re.Match[str]) -> str:
-            reason = self._judge(match)
-            if reason:
-                noted.append((reason, match[0]))
-            return match["base"] if reason and reason.action == "dropped" else match[0]
+            return match["base"] if self._is_dropped(match, noted) else match[0]
 
         text = _EMPHASIS.sub(lambda stressed: stressed[1] or stressed[2], text)
         for spelling in (*_MARKED, _DECLARED) if self._declared else _MARKED:
@@ -126,7 +129,31 @@ class Ruby:
         return _ESCAPE.sub("", text)
 
     def strip_between(self, tokens: list[str | Mark[T]], noted: Noted) -> list[str | Mark[T]]:
-        return [self.strip(token, noted) if isinstance(token, str) else token for token in joined(tokens)]
+        stripped: list[str | Mark[T]] = []
+        tokens = joined(tokens)
+        following = iter([token for token in tokens if isinstance(token, str)][1:])
+        before = ""
+        for token in tokens:
+            if isinstance(token, str):
+                text = token + _MORE * bool(_GOES_ON.match(next(following, "")))
+                token = before = self.strip(self._without_first(before, text, noted), noted).removesuffix(_MORE)
+            elif token.word:
+                before = ""
+            stripped.append(token)
+        return stripped
+
+    def _without_first(self, before: str, text: str, noted: Noted) -> str:
+        """Without a reading at its start, of a word that markup parts it from, as in `**真昼**（まひる）`."""
+        if before and (brackets := _KANA_IN_BRACKETS.match(text)):
+            for match in _UNMARKED.finditer(before + text):
+                if match.start("bracket") == len(before) and self._is_dropped(match, noted):
+                    return text[brackets.end() :]
+        return text
+
+    def _is_dropped(self, match: re.Match[str], noted: Noted) -> bool:
+        if reason := self._judge(match):
+            noted.append((reason, match[0]))
+        return reason is not None and reason.action == "dropped"
 
     def _judge(self, match: re.Match[str]) -> Reason | None:
         bracket, reading = match["bracket"], match["reading"]
@@ -161,8 +188,8 @@ def annotated(base: str, reading: str) -> str:
 
 def without_html_ruby(text: str, noted: Noted) -> str:
     """For the formats that borrow HTML's ruby tags."""
-    noted += [(Reason.RUBY, tag[2] or tag[0]) for tag in _HTML.finditer(text)]
-    return _HTML.sub("", text)
+    noted += [(Reason.RUBY, _READING_TAG.sub("", tag) or tag) for tag in _HTML_RUBY.findall(text)]
+    return _HTML_RUBY.sub("", text)
 
 
 def _look(match: re.Match[str]) -> _Look:

@@ -6,9 +6,9 @@ from sakura.formats import aozora
 from sakura.formats.account import Noted, Reason
 from sakura.formats.base import Kind, Line, Segment, Source, lines, one_line, trim
 from sakura.formats.inline import Inline, Mark, write
-from sakura.formats.prose import Passage, Prose, kept_in
+from sakura.formats.prose import Passage, Prose, chinese_apart, kept_in
 from sakura.formats.ruby import RUBY_SIGNS, Ruby, without_html_ruby
-from sakura.utils.japanese import translatable
+from sakura.utils.japanese import GAP, translatable
 
 _TAG = re.compile(
     rf"""(?P<character>※{aozora.NOTE})
@@ -18,8 +18,8 @@ _TAG = re.compile(
     re.VERBOSE,
 )
 """A character that Aozora only describes or pictures, and the tags of Pixiv and Narou."""
-_MARKUP = re.compile(rf"[<{RUBY_SIGNS}]")
-"""Every tag, note and reading has one of these. Most lines have none, and are read and written far more quickly."""
+_MARKUP = re.compile(rf"[<{RUBY_SIGNS}{GAP}]")
+"""Tags, notes, readings and Chinese beside Japanese have one of these. Most lines have none, which is quicker."""
 _INSIDE_TAGS = str.maketrans("[]>", "［］＞")
 
 
@@ -41,8 +41,8 @@ class PlainText(Prose):
         self._add_passages(source, passages)
 
     def _passage(self, line: Line) -> Passage:
-        if not _MARKUP.search(line.text):
-            return Passage(line.start, line.end, Segment(line.text.strip(), line.place), ())
+        if not _MARKUP.search(text := line.text.strip()):
+            return Passage(line.start, line.end, Segment(text, line.place), ())
         noted: Noted = []
         sentence, inline = self._read(line.text, noted)
         kind: Kind = "heading" if sentence.heading or sentence.text.startswith("[chapter:") else "text"
@@ -50,7 +50,7 @@ class PlainText(Prose):
 
     def _read(self, line: str, noted: Noted) -> tuple[aozora.Sentence, Inline[str]]:
         sentence = aozora.read_line(without_html_ruby(line, noted), self._ruby, noted)
-        tokens = _tokens(sentence.text)
+        tokens = chinese_apart(_tokens(sentence.text))
         noted += kept_in(tokens)
         return sentence, Inline(tokens)
 
@@ -62,8 +62,8 @@ class PlainText(Prose):
         return self._newline.join([original, line, ""]) + self._newline * unended
 
     def _translated(self, original: str, translation: str) -> str:
-        if not _MARKUP.search(original):
-            indent, _, padding = trim(original)
+        indent, text, padding = trim(original)
+        if not _MARKUP.search(text):
             return indent + translation + padding
         sentence, inline = self._read(original, [])
         tokens = [*inline.head, *inline.fill(translation), *inline.tail]

@@ -21,6 +21,11 @@ _CHINESE_PHRASE = re.compile(
 )
 """Everyday Chinese, spelled with characters that Japanese uses too."""
 _CHINESE_LABEL = re.compile(r"(?i)(?<![a-z])(?:zh|cn|ch[sti]?|sc|tc|chinese)(?![a-z])|中文|[简簡繁][体體中]")
+GAP = r"\s/／|｜"
+"""What parts two languages on one line, for a regular expression's brackets."""
+_APART = re.compile(
+    rf"\A(?>[^{KANA}]{{1,500}}[{GAP}])|[（(【][^{KANA}（）()【】]{{1,500}}+[）)】]|[{GAP}][^{KANA}]{{1,500}}+\Z"
+)
 _NEIGHBOURS = 10
 
 
@@ -40,6 +45,21 @@ def is_chinese(text: str) -> bool:
     # Chinese may quote a name in kana, and Japanese a phrase in Chinese.
     words = _KANA_WORD.findall(text)
     return telling > 2 * len(words) and len(_HAN.findall(text)) > 2 * sum(map(len, words))
+
+
+def is_everyday(kanji: str) -> bool:
+    """Whether it is one of the three thousand commonest, those of JIS level 1."""
+    return b"\xb0" <= kanji.encode("euc_jp", "replace") < b"\xd0"
+
+
+def split_chinese(text: str) -> list[str]:
+    """Japanese and Chinese by turns. The Chinese is what stands apart: in brackets, or at an end after a gap."""
+    pieces, done = [], 0
+    for apart in _APART.finditer(text):
+        if is_chinese(apart[0]):
+            pieces += text[done : apart.start()], apart[0]
+            done = apart.end()
+    return [*pieces, text[done:]] if pieces and has_kana(text) and not is_chinese(text) else [text]
 
 
 def find_chinese(texts: Sequence[str], tracks: Sequence[str] | None = None) -> list[bool]:

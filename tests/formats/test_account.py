@@ -29,26 +29,30 @@ def pieces(listing):
 
 
 RUBY = [" ", *pieces("○  ○だ  Latin  ○《●》  ｜○《○》  ○（●）  ○(●)  A《●》  ｜A《●》  《○》  （●）  这是你们的○")]
+RUBY += pieces("○【●】  ○〈●〉  ○う（●う）  （这是你们的○）")
 TEXT = RUBY + pieces("""
     ⏎  《《○》》  ［＃○］  ［＃「○」に傍点］  ［＃○（a.png）入る］  ［＃傍点］○［＃傍点終わり］  ［＃（●）］
     ※［＃「○」、1-88-81］  ※［＃○］  ※［＃○］《●》  ※［＃○、1-1-52］  ［＃「※［＃○］」は○］  ［＃  ］  《  》
     [[rb:○ > ●]]  [chapter:○]  [[jumpuri:○ > http://a/○]]  [[emphasismark:○>﹅]]  [b:○]  [newpage]  {○|●}
+    {○|●|●}  ［＃割り注］○［＃割り注終わり］  <ruby>○<rt><b>●</b></ruby>
     ⏎【テキスト中に現れる記号について】⏎《》：○⏎----------⏎  ⏎底本：○⏎このファイルは、インターネットの図書館○⏎
 """)
 MARKDOWN = pieces("""
     ⏎  ⏎⏎  ⏎# ○  ⏎> - ○  ⏎```○⏎○⏎```⏎  ⏎<!-- ○⏎○ -->○⏎  ⏎$$⏎○⏎$$⏎  ⏎[○]: ○⏎  ⏎<pre>○</pre>○⏎  ⏎# ○ {#○}⏎
     `○`  **○**  [○](○)  ![○](○)  [○][○]  [^○]  ⏎[^○]: ○  [[○]]  <!--○-->  <b title="○">○</b>
-    <ruby>○<rt>●</rt></ruby>  [[rb:○ > ●]]  ⏎| ○ | `○` |⏎|-|-|⏎|  |  `  [  ]
+    <ruby>○<rt>●</rt></ruby>  [[rb:○ > ●]]  ⏎| ○ | `○` |⏎|-|-|⏎|  |  `  [  ]  <rt>  ![○](gaiji.png)  #○__●__#
 """)
 MARKDOWN += [*RUBY, "\n    ○\n"]
 CUES = RUBY + pieces(r"""
     ⏎  ⏎⏎  <i>○</i>  <font face="○">  </font>  <v ○>  {\fn○}  <b> </b>  <00:01.500>  /  ⏎这是你们的⏎<b a="○">⏎○だ
     <ruby>○<rt>●</rt></ruby>  <ruby>A<rt>●</rt></ruby>  ⏎⏎NOTE ○⏎  ⏎⏎○⏎00:00:03.000 --> 00:00:04.000 ○⏎
+    <rt><i>●</i></rt>  <i>○</i>⏎<i>○</i>  <font face="○">○</font>(●)  [外:0123456789]
 """)
 EVENT = "\nDialogue: 0,0:00:01.00,0:00:02.00,{},○,0,0,0,○,"
 ASS = pieces(r"""
     \N  \h  {○}  {\fn○}  {\k9}  {\fscx50}  {\fscx100}  {\fscx50\fscy50}●{\fscx100\fscy100}  {\fn○} {\fn○}
     {\p1}○{\p0}  {\pos(1,2)}  ⏎Comment: 0,0,0,A,,0,0,0,,○⏎  ⏎Style: ○,○,20⏎  ⏎; ○⏎  ⏎Title: ○⏎
+    {\k9}○|●{\k9}#|●  {\fs9}○{\fs9}  [外:0123456789]
 """)
 ASS += [*RUBY, EVENT.format("○"), EVENT.format("Rubi") + "●", EVENT.format("CN")]
 LRC = RUBY + pieces("⏎  ⏎[00:01.00]  ⏎[00:02.00]  <00:01.50>  ⏎[ti:○]  /")
@@ -59,6 +63,7 @@ XHTML = RUBY + pieces("""
     <a epub:type="noteref">○</a>  <span>［＃○］</span>  <small>（●）</small>  <span class="rt">●</span>  <rt>●</rt>
     <span lang="zh">你好○</span>  <pre>○⏎这是你们的○⏎○</pre>  <h1>○<br/>○</h1>  <![CDATA[○]]>
     <sup><ruby>A<rt>●</rt></ruby></sup>  <b><div>○</div>○</b>  <rt><div>○</div></rt>  <br>  <b>  </div>  <○>
+    ※<span>［＃○、1-88-81］</span>  <wbr/>  <wbr title="○"/>  <b><i title="○"> </i></b>
 """)
 FILES = {
     "a.txt": ("{}", TEXT),

@@ -326,7 +326,7 @@ REFUSED = {
     "is empty": b"",
     "not a ZIP": b"<html>Sign in</html>",
     "damaged or incomplete": epub()[:-200],
-    "Bad CRC": altered("OPS/cat.svg", CRC=1),
+    "Bad CRC": altered("OPS/style.css", CRC=1),
     "password": altered(CHAPTER, flag_bits=1),
     "DRM": epub(members=encryption(AES)),
     "no META-INF/container.xml": pack({"a.txt": "朝"}),

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import cache
-from itertools import compress
+from itertools import compress, takewhile
 from typing import NamedTuple
 
 from sakura.formats.account import Noted, Reason
@@ -60,6 +60,15 @@ class Epub(Document):
         if count := package.missing_chapters:
             message = msg("{name} lists {count} chapters that are not in it.", name=self.name, count=count)
             source.warn("missing_chapters", message, count=count)
+        if count := len(package.left_out):
+            first = posixpath.basename(package.left_out[0])
+            message = msg(
+                "{name} has damaged pictures or fonts ({count}, first {first}). The translation does without them.",
+                name=self.name,
+                count=count,
+                first=first,
+            )
+            source.warn("damaged_files", message, count=count, file=first)
         self._members = [package.path, *package.pages, *package.contents]
         self._sheets = [package.archive.read(member).decode(errors="replace") for member in package.styles]
         self._ruby = Ruby(self._bare_text)
@@ -179,7 +188,11 @@ class Epub(Document):
 def _track(parent: xml.Element) -> str:
     """Dual-language books set each language apart by a label or a style. That of a whole page is often wrong."""
     name = xml.local_name(parent)
-    return name if name == "body" else f"{name} {xml.language_of(parent)} {parent.get('class')} {parent.get('style')}"
+    if name == "body":
+        return name
+    blocks = takewhile(lambda block: xml.local_name(block) not in ("body", "html"), (parent, *parent.iterancestors()))
+    language = next(filter(None, map(xml.language_of, blocks)), "")
+    return f"{name} {language} {parent.get('class')} {parent.get('style')}"
 
 
 @cache

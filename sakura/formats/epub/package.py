@@ -54,11 +54,13 @@ class Package:
         self.pages, self.contents, self.styles = (
             [member for member in ordered if self._types[member] == kind] for kind in (_PAGE, _CONTENTS, _STYLE)
         )
-        self.scrambled_fonts = self._scrambled_fonts()
 
         size = sum(map(self.archive.size, (*self.pages, *self.contents, *self.styles)))
         check_size(name, size, MAX_TEXT_BYTES, "text")
-        self.archive.verify()
+        texts = {self.path, *self.pages, *self.contents, *self.styles}
+        self.left_out = self.archive.verify(dispensable=self._types.keys() - texts)
+        """The pictures and fonts that are damaged. Reading apps show the book without them."""
+        self.scrambled_fonts = self._scrambled_fonts()
 
     def parse(self, member: str) -> xml.Element:
         page = self._types.get(member) == _PAGE and member != self.path

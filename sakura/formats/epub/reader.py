@@ -10,7 +10,7 @@ from sakura.formats.epub.kept import OPAQUE
 from sakura.formats.epub.xml import Element, language_of, local_name, new_element
 from sakura.formats.inline import Inline, Mark
 from sakura.formats.ruby import Ruby, annotated
-from sakura.utils.japanese import HAN, KANA, is_chinese, translatable
+from sakura.utils.japanese import HAN, KANA, is_chinese, is_everyday, split_chinese, translatable
 
 INLINE = frozenset(
     {"a", "abbr", "acronym", "b", "bdi", "bdo", "big", "cite", "data", "del", "dfn", "em", "font", "i", "ins", "label"}
@@ -21,9 +21,10 @@ _RUBY = frozenset({"ruby", "rb", "rbc"})
 _NOT_FOR_READERS = frozenset({"koboSpan", "tcy"})
 _SOURCE_BREAK = re.compile(r"(?<![ \t\r\n])[ \t]*+[\r\n][ \t\r\n]*")
 _EDITORS_NOTE = re.compile(r"［＃[^［］]*］")
-_READING_CLASSES = frozenset({"rt", "rp", "furigana", "ruby-text", "rubytext"})
+_READING_CLASSES = frozenset({"rt", "rp", "furigana", "rubi", "yomigana", "ruby-text", "rubytext"})
 _BRACKETED_KANA = re.compile(f"[《（(][{KANA}ー・ 　]+[》）)]")
-_LETTER = re.compile(f"[{KANA}{HAN}〻][\u3099\u309a\ufe00-\ufe0f\U000e0100-\U000e01ef]?")
+_LETTER = re.compile(f"[{KANA}{HAN}〻][\u3099-\u309c\ufe00-\ufe0f\U000e0100-\U000e01ef]?")
+_NAMED_BY_CODE = re.compile(r"(?i)(?<![a-z0-9])u(?:ni|cs|[+_-])?([0-9a-f]{4,5})\.[a-z]+$")
 _NAMES_A_PICTURE = "絵図画扉表"
 _EPUB_TYPE = "{http://www.idpf.org/2007/ops}type"
 
@@ -52,7 +53,13 @@ class Reader:
         self._content(text, nodes)
         if nodes:
             self._spell_out()
-        return Inline(self._ruby.strip_between(self._tokens, self.noted))
+        tokens: list[str | Mark[Element]] = []
+        for token in self._ruby.strip_between(self._tokens, self.noted):
+            if isinstance(token, str) and Within.PLAIN not in self.within and len(pieces := split_chinese(token)) > 1:
+                tokens += [self._chinese(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
+            else:
+                tokens.append(token)
+        return Inline(tokens)
 
     def _content(self, text: str | None, nodes: Iterable[Element]) -> None:
         self._text(text)
@@ -71,7 +78,7 @@ class Reader:
             self._tokens += [self._chinese(line) if is_chinese(line) else line for line in re.split("(\n)", text)]
 
     def _chinese(self, line: str) -> Mark[Element]:
-        """A line among others of one run, as markup that is written back as it is."""
+        """Chinese among the Japanese of one run, as markup that is written back as it is."""
         self.noted.append((Reason.CHINESE, line))
         span = new_element(self._parent, "span")
         span.text = line
@@ -79,7 +86,7 @@ class Reader:
 
     def _element(self, element: Element) -> None:
         name = local_name(element)
-        if not name:
+        if not name or (name == "wbr" and not len(element) and not element.text):
             self._tokens.append(Mark("atom", element, hidden=True))
         elif name in READINGS or (name == "span" and not _READING_CLASSES.isdisjoint(element.get("class", "").split())):
             self.anchors += [key for part in element.iter("*") if (key := part.get("id"))]
@@ -102,6 +109,10 @@ class Reader:
         if name in OPAQUE or element.get("translate") == "no":
             word = (bool(text) and not note and name != "svg") or _is_gaiji(element)
             self._tokens.append(Mark("atom", element, word=word, link=link))
+        elif letter := self._described(text):
+            self.noted.append((Reason.WORD_NOTE, text))
+            self.anchors += filter(None, [element.get("id")])
+            self._tokens[-1] = str(self._tokens[-1]).removesuffix("※") + letter
         elif reason := _reason_to_keep(element, text):
             self.noted.append((reason, text))
             self._tokens.append(Mark("atom", element, word=reason is Reason.CHINESE, link=link))
@@ -116,6 +127,12 @@ class Reader:
                 self._tokens.append(Mark("open", element, hidden=hidden, link=name == "a"))
             self._content(element.text, element)
             self._tokens.append(Mark("close", element, hidden=hidden))
+
+    def _described(self, text: str) -> str:
+        """The character that an editor's note gives for the ※ before it, as in books made from Aozora's pages."""
+        last = self._tokens[-1] if self._tokens else ""
+        is_note = isinstance(last, str) and last.endswith("※") and _EDITORS_NOTE.fullmatch(text)
+        return aozora.described(text) if is_note else ""
 
     def _spell_out(self) -> None:
         """Within a sentence, a picture of a character and a space with a style of its own are just those characters."""
@@ -156,20 +173,28 @@ def _is_gaiji(element: Element) -> bool:
 
 
 def _pictured(element: Element) -> str:
-    """The letter that a picture's description is, or gives by its code."""
-    description = element.get("alt", "").strip() if local_name(element) == "img" else ""
+    """The letter that a picture's description is, or that its description or its file's name gives by its code."""
+    if local_name(element) != "img":
+        return ""
+    description = element.get("alt", "").strip()
     letter = aozora.described(description) if description.startswith("※") else description
+    if not _LETTER.fullmatch(letter) and _is_gaiji(element) and (code := _NAMED_BY_CODE.search(element.get("src", ""))):
+        letter = chr(int(code[1], 16))
     return letter if _LETTER.fullmatch(letter) else ""
 
 
 def _spelling(element: Element, inner: bool) -> str:
     """The one character that an element shows, if that is all it does. An `inner` one has words on both sides."""
     if letter := _pictured(element):
-        # An illustration may be described by one everyday kanji, which is to say one of JIS level 1.
-        everyday = b"\xb0" <= letter.encode("euc_jp", "replace") < b"\xd0"
-        return letter if _is_gaiji(element) or not everyday or (inner and letter not in _NAMES_A_PICTURE) else ""
-    is_space = local_name(element) in INLINE and not len(element) and element.text in (" ", "　", "\xa0")
-    return element.text or "" if inner and is_space else ""
+        # An illustration may be described by one everyday kanji.
+        is_letter = _is_gaiji(element) or not is_everyday(letter) or (inner and letter not in _NAMES_A_PICTURE)
+        return letter if is_letter else ""
+    is_space = inner and local_name(element) in INLINE and text_of(element) in (" ", "　", "\xa0")
+    return text_of(element) if is_space and all(map(_is_mere_style, element.iterdescendants())) else ""
+
+
+def _is_mere_style(element: Element) -> bool:
+    return local_name(element) in INLINE and all(key == "class" and name.isascii() for key, name in element.items())
 
 
 def _is_unseen(span: Element) -> bool:

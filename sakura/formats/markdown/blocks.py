@@ -1,5 +1,6 @@
 """Line for line. Code, front matter, addresses and the marks of the layout stay as they are."""
 
+import html
 import re
 from collections.abc import Iterator
 
@@ -7,7 +8,7 @@ from sakura.formats.account import Noted, Reason
 from sakura.formats.base import Kind, Line, Segment, Source, lines, one_line
 from sakura.formats.inline import Inline, write
 from sakura.formats.markdown.spans import escape, read_spans
-from sakura.formats.prose import Passage, Prose, kept_in
+from sakura.formats.prose import Passage, Prose, chinese_apart, kept_in
 from sakura.formats.ruby import Ruby
 from sakura.utils.japanese import translatable
 
@@ -102,7 +103,7 @@ class Markdown(Prose):
         """The span as a passage, if it has any Japanese."""
         end = start + len(line.text[start:end].rstrip(" \t"))
         start = end - len(line.text[start:end].lstrip(" \t"))
-        if translatable(span := line.text[start:end]):
+        if translatable(html.unescape(span := line.text[start:end])):
             noted: Noted = []
             segment = Segment(self._read(span, noted).text, line.place, kind)
             self._joints[line.start + start] = joint
@@ -110,8 +111,9 @@ class Markdown(Prose):
 
     def _read(self, span: str, noted: Noted) -> Inline[str]:
         tokens = read_spans(span, self._references, noted)
+        tokens = chinese_apart(self._ruby.strip_between(tokens, noted), escape)
         noted += kept_in(tokens)
-        return Inline(self._ruby.strip_between(tokens, noted))
+        return Inline(tokens)
 
     def _write(self, index: int, original: str, translation: str, bilingual: bool) -> str:
         inline = self._read(original, [])

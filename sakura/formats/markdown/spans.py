@@ -1,17 +1,20 @@
 """The links, code, emphasis and HTML inside a line of Markdown."""
 
+import html
 import re
 from collections.abc import Container
 
 from sakura.formats.account import Noted, Reason
 from sakura.formats.inline import Mark, pair_up
-from sakura.formats.ruby import without_html_ruby
+from sakura.formats.ruby import HTML_RUBY, without_html_ruby
+from sakura.utils.japanese import HAN, is_everyday, translatable
 
 _TARGET = r"\((?:[^()]++|\([^()]*+\))*+\)|\[[^\[\]]*+\]"
 _SPAN = re.compile(
     rf"""(?P<escaped>\\[!-/:-@\[-`{{-~])
-    |(?P<ruby><(?P<reading>r[tp])>[^<>]*</(?P=reading)>|</?(?:ruby|rb)>)
-    |(?P<pixiv>\[\[(?:rb|emphasismark):[^\[\]]+\]\])
+    |(?P<ruby>{HTML_RUBY})
+    |(?P<reading>\[\[(?:rb|emphasismark):[^\[\]]+\]\]|\#[^\#_\s]{{1,40}}__[^\#_]{{1,40}}__\#)
+    |(?P<space><(?P<style>[A-Za-z]++)[ -;=?-~]*+>[ 　]++</(?P=style)>)
     |(?P<word>(?<!`)(?P<ticks>`{{1,8}}+)(?!`).{{1,2000}}?(?<!`)(?P=ticks)(?!`)
         |<[a-z]+[:@][^\s<>]+>|https?://[!#-'+-;=?-Z_a-z~]+|\[\[[^\[\]]+\]\]|\$[!-\#%-~][ -\#%-~]*+\$)
     |(?P<atom>!\[[^\[\]]*+\](?:{_TARGET})|\[[\^!][^\[\]]+\]|<!--.{{0,2000}}?-->|&\#?\w{{1,32}};)
@@ -21,6 +24,7 @@ _SPAN = re.compile(
     re.VERBOSE,
 )
 _SPECIAL = re.compile(r"[\\`*\[\]|]|<(?=[A-Za-z/!?])|&(?=#?\w+;)|~(?=~)|(?<![^\W_])_|_(?![^\W_])|!\Z")
+_PICTURE = re.compile(rf"!\[([{HAN}])\]\(([!-~]*)\)")
 _REASONS = {"`": Reason.CODE, "$": Reason.CODE, "!": Reason.PICTURE, "[": Reason.IDENTIFIER, "<!": Reason.COMMENT}
 """What a span that stays whole is, by how it starts. Any other is an address."""
 
@@ -38,6 +42,10 @@ def read_spans(text: str, references: Container[str], noted: Noted, in_link: boo
                 tokens.append(markup[1])
             case "ruby":
                 tokens.append(without_html_ruby(markup, noted))
+            case "space":
+                tokens.append(markup.partition(">")[2].partition("<")[0])
+            case "atom" if letter := _letter(markup):
+                tokens.append(letter)
             case "word" | "atom":
                 reason = _REASONS.get(markup[:2]) or _REASONS.get(markup[0], Reason.FILE_NAME)
                 tokens.append(Mark("atom", markup, word=span.lastgroup == "word", reason=reason))
@@ -59,9 +67,17 @@ def read_spans(text: str, references: Container[str], noted: Noted, in_link: boo
                     if target
                     else ["[", *inner, "]"]
                 )
-            case "link" | "emphasis" | "pixiv":
+            case "link" | "emphasis" | "reading":
                 tokens.append(markup)
     return pair_up([*tokens, text[position:]], _pair_name)
+
+
+def _letter(markup: str) -> str:
+    """The letter that an entity or the picture of a rare character stands for."""
+    if markup[0] == "&":
+        return character if translatable(character := html.unescape(markup)) else ""
+    picture = _PICTURE.fullmatch(markup)
+    return picture[1] if picture and ("gaiji" in picture[2] or not is_everyday(picture[1])) else ""
 
 
 def _pair_name(markup: str) -> str:

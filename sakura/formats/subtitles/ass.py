@@ -11,10 +11,10 @@ from sakura.formats.base import Source, lines
 from sakura.formats.inline import Mark, write
 from sakura.formats.prose import Passage
 from sakura.formats.subtitles.base import Subtitles
-from sakura.formats.subtitles.broadcast import Setting, ends_squeezed, without_typesetting
+from sakura.formats.subtitles.broadcast import PICTURED, Setting, ends_squeezed, pictured, without_typesetting
 from sakura.formats.subtitles.languages import Cue
 from sakura.i18n import msg
-from sakura.utils.japanese import HAN, translatable
+from sakura.utils.japanese import HAN, KANA, translatable
 
 _ROWS_ON_SCREEN = 16
 
@@ -26,10 +26,12 @@ class Ass(Subtitles):
 
     _EVENT = re.compile(r"\s*(format|dialogue)\s*:", re.IGNORECASE)
     _STYLE = re.compile(r"(?i)\s*style\s*:([^,]*),[^,]*,\s*([0-9]{1,6})")
-    _TAG = re.compile(r"(\{[^{}]*\}|\\[nh])")
+    _TAG = re.compile(rf"(\{{[^{{}}]*\}}|\\[nh]|{PICTURED})")
     _HARD_SPACE = re.compile(r"(?<=[^\x00-\x7f])\\h(?=[^\x00-\x7f])")
     _DRAWING = re.compile(r"\\p(\d+)")
     _KARAOKE = re.compile(r"\\(?:k[fot]?|K)\d")
+    _FURIGANA = re.compile(rf"[#＃]?[|｜][<!＜！]?([{KANA}ー]++)$|^[#＃]$")
+    """In a syllable of Aegisub's karaoke, a reading follows a bar, and `#` continues the kanji before it."""
     _KANJI = re.compile(f"[{HAN}]")
     _OUTSIDE: ClassVar[Mapping[str, Reason]] = {
         "comment": Reason.COMMENT,
@@ -97,11 +99,17 @@ class Ass(Subtitles):
 
     def _tokens(self, cue: str, noted: Noted) -> list[str | Mark[str]]:
         tokens: list[str | Mark[str]] = []
-        drawing = False
+        drawing, timed = False, self._is_timed(cue)
         for index, piece in enumerate(self._TAG.split(self._HARD_SPACE.sub(" ", without_typesetting(cue, noted)))):
             if index % 2 and (scales := self._DRAWING.findall(piece)):
                 drawing = bool(scales[-1].strip("0"))
-            tokens.append(Mark("atom", piece) if index % 2 or drawing else piece.replace("\\N", "\n"))
+            if index % 2 or drawing:
+                tokens.append(pictured(piece) if index % 2 and piece[0] == "[" else Mark("atom", piece))
+                continue
+            if timed and (furigana := self._FURIGANA.search(piece)):
+                noted.append((Reason.RUBY, furigana[1] or ""))
+                piece = piece[: furigana.start()]
+            tokens.append(piece.replace("\\N", "\n"))
         return tokens
 
     def _is_timed(self, cue: str) -> bool:

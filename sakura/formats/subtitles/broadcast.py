@@ -4,7 +4,11 @@ import re
 from typing import NamedTuple
 
 from sakura.formats.account import Noted, Reason
+from sakura.formats.inline import Mark
 from sakura.utils.japanese import KANA
+
+PICTURED = r"\[外[:：][0-9A-Fa-f]{8,32}\]"
+"""What stands for a character that the broadcast sent as a picture, and of which nothing more is known."""
 
 _BLOCK = re.compile(r"\{[^{}]*\}")
 _HALF_WIDTH = re.compile(r"\\fscx(?:50|100)(?![0-9.])")
@@ -12,6 +16,7 @@ _SCALED_OTHERWISE = re.compile(r"\\fscy(?!100)|\\t\(|\\fscx(?!(?:50|100)(?![0-9.
 _SMALL_KANA = re.compile(rf"\{{\\fscx50\\fscy50\}}([{KANA}ー]+)\{{\\fscx100\\fscy100\}}")
 _STYLED_SPACE = re.compile(r"\{(\\[^{}()]*)\}((?:[ 　]|\\h)+)\{(\\[^{}()]*)\}")
 _SETTING = re.compile(r"\\(fn|r|[1-4]?[a-z]+)([^\\}]*)")
+_LOOKS = re.compile(r"\{(?:\\(?:[1-4]?c&|fn|fs[0-9])[^\\{}()]*+)++\}")
 _PLACEMENT = frozenset({"pos", "move", "an", "a", "fad", "fade", "org"})
 
 _POSITION = re.compile(r"\\pos\([^,()]*,\s*(-?[0-9]{1,6})")
@@ -30,7 +35,25 @@ def without_typesetting(cue: str, noted: Noted) -> str:
     cue = _SMALL_KANA.sub("", cue)
     if r"\fscx50" in cue and not _SCALED_OTHERWISE.search(cue):
         cue = _BLOCK.sub(lambda block: _HALF_WIDTH.sub("", block[0]), cue).replace("{}", "")
-    return _without_styled_spaces(cue, noted)
+    return _without_repeated_tags(_without_styled_spaces(cue, noted))
+
+
+def pictured(code: str) -> Mark[str]:
+    return Mark("atom", code, word=True, reason=Reason.PICTURE)
+
+
+def _without_repeated_tags(cue: str) -> str:
+    """A block of colours or fonts that says again what the one before it said changes nothing."""
+    last = ""
+
+    def unless_repeated(block: re.Match[str]) -> str:
+        nonlocal last
+        if block[0].isascii() and _LOOKS.fullmatch(block[0]) and last.endswith(block[0][1:]):
+            return ""
+        last = block[0]
+        return last
+
+    return _BLOCK.sub(unless_repeated, cue)
 
 
 def ends_squeezed(cue: str) -> bool:

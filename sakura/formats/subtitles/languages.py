@@ -6,12 +6,12 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from sakura.formats.base import Source
-from sakura.utils.japanese import KANA, is_chinese, translatable
+from sakura.utils.japanese import GAP, KANA, is_chinese, translatable
 
 TAG_FILLER = "\0"
 
 _ROW = re.compile(r"[^\r\n]+")
-_GAP = rf"\s/／|｜{TAG_FILLER}"
+_GAP = GAP + TAG_FILLER
 _AROUND_KANA = re.compile(rf"((?>[^{KANA}]*[{_GAP}])?)(.*[{KANA}][^{_GAP}（(【]*)(.*)")
 """What has no kana and stands apart at the start of a row, the middle, and the same at its end."""
 

@@ -10,6 +10,7 @@ from sakura.formats.base import Line, clean, lines
 from sakura.formats.inline import Mark, pair_up, write
 from sakura.formats.ruby import without_html_ruby
 from sakura.formats.subtitles.base import Subtitles
+from sakura.formats.subtitles.broadcast import PICTURED, pictured
 from sakura.formats.subtitles.languages import Cue
 
 _TAG_NAME = re.compile(r"</?([A-Za-z]*)")
@@ -21,7 +22,7 @@ class Srt(Subtitles):
     _example = "00:00:01,000 --> 00:00:03,000"
 
     _TIMING = re.compile(r"\s*-?\d+[:：][\d:：,.，]+\s*[-–—]{1,3} ?>\s*-?\d+[:：]")
-    _TAG = re.compile(r"(</?[A-Za-z][^<>\n]*>|<\d[\d:.]+:[\d.]+>|\{\\[^{}\n]*\})")
+    _TAG = re.compile(r"(</?[A-Za-z][^<>\n]*>|<\d[\d:.]+:[\d.]+>|\{\\[^{}\n]*\}|" + PICTURED + ")")
     _STYLED_SPACE = re.compile(r"<([A-Za-z]++)[ -;=?-~]*>([ 　]+)</\1>")
     _SYLLABLE_TIME = re.compile(r"<\d[\d:.]+:[\d.]+>")
     _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
@@ -52,11 +53,13 @@ class Srt(Subtitles):
         for index, piece in enumerate(self._TAG.split(text)):
             if index % 2 == 0:
                 tokens.append(self._unescape(piece))
+            elif piece[0] == "[":
+                tokens.append(pictured(piece))
             elif piece[1] == "/" or piece[1].isalpha():
                 tokens.append(Mark("close" if piece[1] == "/" else "open", piece))
             else:
                 tokens.append(Mark("atom", piece))
-        return pair_up(tokens, _tag_name)
+        return _without_seams(pair_up(tokens, _tag_name))
 
     def _is_timed(self, cue: str) -> bool:
         return bool(self._SYLLABLE_TIME.search(cue))
@@ -106,6 +109,29 @@ class Vtt(Srt):
 
     def _escape(self, text: str) -> str:
         return html.escape(text, quote=False)
+
+
+def _without_seams(tokens: list[str | Mark[str]]) -> list[str | Mark[str]]:
+    """Where a style ends only to start again, it goes on. Streaming services style each row by itself."""
+    kept: list[str | Mark[str]] = []
+    opened: list[Mark[str]] = []
+    closed: list[tuple[Mark[str], int]] = []  # Since the last words: each opening mark, and where its end is kept.
+    for token in tokens:
+        if isinstance(token, str) or token.role == "atom":
+            if isinstance(token, Mark) or token.strip():
+                closed.clear()
+        elif token.role == "close":
+            closed.append((opened.pop(), len(kept)))
+        elif closed and closed[-1][0].value == token.value and not token.value.startswith("<v"):
+            first, end = closed.pop()
+            opened.append(first)
+            kept[end] = ""
+            continue
+        else:
+            opened.append(token)
+            closed.clear()
+        kept.append(token)
+    return kept
 
 
 def _tag_name(tag: str) -> str:
