@@ -11,13 +11,17 @@ import sys
 import urllib.error
 import urllib.request
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import NoReturn
 
 ROOT = Path(__file__).resolve().parents[1]
 MIRRORS = runpy.run_path(str(ROOT / "sakura" / "utils" / "mirrors.py"))
 IN_CHINA = "SAKURA_MAINLAND_CHINA"
 """The variable that carries the choice of mirrors to the server, which remembers it."""
+LANGUAGE = "SAKURA_LANGUAGE"
 
+_LANGUAGES = runpy.run_path(str(ROOT / "sakura" / "i18n" / "system.py"))
 _VERSIONS = ("3.13", "3.12", "3.14", "3.11")
 """Those for which every dependency has wheels, in order of preference."""
 _HAS_WHEELS = (
@@ -37,24 +41,29 @@ def python_of(name: str) -> Path:
     return ROOT / name / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
+def stamp_of(name: str, recipe: object) -> Path:
+    """The file which says that `recipe` has been installed in the environment `name`, with today's requirements."""
+    requirements = b"".join((ROOT / file).read_bytes() for file in ("pyproject.toml", "constraints.txt"))
+    return ROOT / name / f"installed-{hashlib.sha256(repr(recipe).encode() + requirements).hexdigest()[:16]}"
+
+
 def install(name: str, *steps: Sequence[str], versions: Sequence[str] = _VERSIONS) -> Path:
     """Run each pip step in the environment `name`, unless they have run since the requirements last changed."""
-    python, unfinished = python_of(name), ROOT / name / "unfinished"
-    inputs = repr(steps).encode() + b"".join(
-        (ROOT / file).read_bytes() for file in ("pyproject.toml", "constraints.txt")
-    )
-    stamp = ROOT / name / f"installed-{hashlib.sha256(inputs).hexdigest()[:16]}"
+    python, unfinished, stamp = python_of(name), ROOT / name / "unfinished", stamp_of(name, steps)
     if stamp.exists() and _succeeds([python], "pass"):
         return python
-    print(f"Installing into {name}. The first time takes a few minutes.", file=sys.stderr, flush=True)
+    _tell(f"Installing into {name}. The first time takes a few minutes.", f"正在安装到 {name}。首次安装需要几分钟。")
     # One that holds the core is kept, whichever Python built it.
     usable = _succeeds([python], "import flask") or _succeeds([python], "import pip; " + _HAS_WHEELS.format(versions))
     if unfinished.exists() or not usable:
-        _run([*_base_python(versions), "-m", "venv", "--clear", ROOT / name])
+        if not _run([*_base_python(versions), "-m", "venv", "--clear", ROOT / name]):
+            _fail(
+                f"{ROOT / name} could not be made. Close any window in which the server still runs, or move "
+                f"{ROOT} to a place that you can write to, and run this again.",
+                f"无法创建 {ROOT / name}。请关闭仍在运行本程序的窗口，或把 {ROOT} 移到有写入权限的位置，然后重试。",
+            )
         unfinished.touch()
-    variables = _pip_variables(python)
-    for step in steps:
-        _run([python, "-m", "pip", *step], variables)
+    _run_pip(python, steps)
     unfinished.unlink(missing_ok=True)
     stamp.touch()
     return python
@@ -68,28 +77,73 @@ def _base_python(versions: Sequence[str]) -> list[str]:
     for command in candidates:
         if (program := shutil.which(command[0])) and _succeeds([program, *command[1:]], _HAS_WHEELS.format(versions)):
             return [program, *command[1:]]
-    found = f"This is Python {sys.version.split()[0]}, and no 64-bit Python {' or '.join(sorted(versions))} was found."
-    fix = f"Install {versions[0]} from python.org, and run this again. 请安装 Python {versions[0]} 后重试。"
+    running, wanted = sys.version.split()[0], sorted(versions)
+    found = f"This is Python {running}, and no 64-bit Python {' or '.join(wanted)} was found."
+    found_zh = f"当前的 Python 是 {running}，没有找到 64 位的 Python {'、'.join(wanted)}。"
+    fix = f"Install {versions[0]} from python.org, and run this again."
+    fix_zh = f"请从 python.org 下载并安装 64 位的 Python {versions[0]}，然后重试。"
     if sys.version_info < (3, 11) or versions != _VERSIONS:
-        sys.exit(f"error: {found} {fix}")
-    print(f"warning: {found} Some packages must be compiled. If that fails: {fix}", file=sys.stderr, flush=True)
+        _fail(f"{found} {fix}", found_zh + fix_zh)
+    _tell(
+        f"warning: {found} Some packages must be compiled. If that fails: {fix}",
+        f"警告：{found_zh}部分软件包需要现场编译。如果失败，{fix_zh}",
+    )
     return [sys.executable]
 
 
-def _pip_variables(python: Path) -> dict[str, str]:
-    """Those that choose the mirror for mainland China, unless the user has given pip an index."""
-    if b".index-url=" in subprocess.run([python, "-m", "pip", "config", "list"], capture_output=True).stdout:
-        return {}
-    official, mirror = (MIRRORS["hosts"](in_china).packages for in_china in (False, True))
-    if IN_CHINA not in os.environ and sys.stdin and sys.stdin.isatty() and not _answers(f"{official}/pip/"):
-        print(f"{MIRRORS['host_of'](official)} does not answer.", file=sys.stderr)
-        print(f"Third parties run mirrors for mainland China: {MIRRORS['describe_mirrors']()}.", file=sys.stderr)
-        if input(f"{MIRRORS['QUESTION']} [y/N] ").strip().lower() in _YES:
+def _run_pip(python: Path, steps: Sequence[Sequence[str]]) -> None:
+    """The mirror for mainland China is offered when PyPI is silent, or pip fails, unless pip has its own index."""
+    config = subprocess.run([python, "-m", "pip", "config", "list"], capture_output=True).stdout
+    own_index = b".index-url=" in config
+    may_ask = not own_index and IN_CHINA not in os.environ and sys.stdin and sys.stdin.isatty()
+    official, mirror = MIRRORS["OFFICIAL"].packages, MIRRORS["CHINA"].packages
+    host, mirror_host = map(MIRRORS["host_of"], (official, mirror))
+
+    def attempt() -> bool:
+        variables = {}
+        if _in_china() and not own_index:
+            _tell(f"Packages come from {mirror_host}.", f"软件包将从 {mirror_host} 下载。")
+            variables["PIP_INDEX_URL"] = mirror
+        return all(_run([python, "-m", "pip", *step], variables) for step in steps)
+
+    if may_ask and not _answers(f"{official}/pip/"):
+        _tell(f"{host} does not answer.", f"无法连接 {host}。")
+        _offer_mirrors()
+        may_ask = False
+    if attempt():
+        return
+    if may_ask:
+        _tell(f"The install failed. A poor line to {host} can cause that.", f"安装失败，可能是连接 {host} 不稳定。")
+        _offer_mirrors()
+        if _in_china() and attempt():
+            return
+    fix, fix_zh = " In mainland China, add --mainland_china.", "在中国大陆，请加上 --mainland_china 再运行。"
+    if own_index or _in_china():
+        fix = fix_zh = ""
+    _fail(
+        f"The install failed. Mend what pip reports above, and run this again.{fix}",
+        f"安装失败，上面的英文是 pip 报告的原因。请检查网络连接和磁盘空间，然后重试。{fix_zh}",
+    )
+
+
+def _in_china() -> bool:
+    return os.environ.get(IN_CHINA, "").lower() in ("1", "true", "yes", "on")
+
+
+def _offer_mirrors() -> None:
+    hub, github, packages, torch = map(MIRRORS["host_of"], MIRRORS["CHINA"])
+    _tell(
+        f"Third parties run mirrors for mainland China: {hub} for models, {github} for llama.cpp, and {packages} and "
+        f"{torch} for packages.",
+        f"中国大陆有第三方运营的镜像站：模型用 {hub}，llama.cpp 用 {github}，软件包用 {packages} 和 {torch}。",
+    )
+    question = _worded(
+        "Are you in mainland China, and should they be used from now on? [y/N] ",
+        "你在中国大陆，并且今后改用这些镜像站吗？同意请输入 y 再按回车键：",
+    )
+    with suppress(EOFError):
+        if input(question).strip().lower() in _YES:
             os.environ[IN_CHINA] = "1"
-    if os.environ.get(IN_CHINA, "").lower() not in ("1", "true", "yes", "on"):
-        return {}
-    print(f"Packages come from {MIRRORS['host_of'](mirror)}.", file=sys.stderr, flush=True)
-    return {"PIP_INDEX_URL": mirror}
 
 
 def _answers(url: str) -> bool:
@@ -107,9 +161,19 @@ def _succeeds(python: Sequence[str | Path], code: str) -> bool:
         return False
 
 
-def _run(command: Sequence[str | Path], variables: dict[str, str] | None = None) -> None:
-    if subprocess.run(command, cwd=ROOT, stdout=sys.stderr, env={**os.environ, **(variables or {})}).returncode:
-        sys.exit(
-            f"error: `{' '.join(map(str, command))}` failed. Mend what it reports above, and run this again. "
-            "安装失败。在中国大陆，请加上 --mainland_china 再运行。"
-        )
+def _run(command: Sequence[str | Path], variables: dict[str, str] | None = None) -> bool:
+    return not subprocess.run(command, cwd=ROOT, stdout=sys.stderr, env={**os.environ, **(variables or {})}).returncode
+
+
+def _worded(english: str, chinese: str) -> str:
+    """The catalogs cannot be read before their library is installed, so these messages bring their own Chinese."""
+    language = _LANGUAGES["language_named"](os.environ.get(LANGUAGE, "")) or _LANGUAGES["system_language"]()
+    return chinese if language == "zh" else english
+
+
+def _tell(english: str, chinese: str) -> None:
+    print(_worded(english, chinese), file=sys.stderr, flush=True)
+
+
+def _fail(english: str, chinese: str) -> NoReturn:
+    sys.exit(_worded(f"error: {english}", f"错误：{chinese}"))

@@ -47,7 +47,7 @@ def needs(flags: list[str]) -> dict[str, object]:
     with suppress(SakuraError):  # The server itself reports it, with nothing installed in vain.
         extra = needed_extra(settings)
     torch = torch_words(settings) if extra == "transformers" else []
-    return {"extra": extra, "torch": torch, "in_china": settings.in_china}
+    return {"extra": extra, "torch": torch, "in_china": settings.in_china, "language": settings.language}
 
 
 if __name__ == "__main__":

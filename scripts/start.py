@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import json
 import os
 import signal
@@ -9,14 +10,12 @@ import subprocess
 import sys
 from typing import Any
 
-from environment import IN_CHINA, ROOT, install, python_of, transformers_steps
+from environment import IN_CHINA, LANGUAGE, ROOT, install, python_of, transformers_steps
 
 
 def main(flags: list[str]) -> int:
-    spellings = [flag.replace("_", "-") for flag in flags]
-    if "--mainland-china" in spellings or "--no-mainland-china" in spellings:
-        os.environ[IN_CHINA] = str(int("--mainland-china" in spellings))
-    needs = _needs(flags)  # For the choice of mirrors, should the core have to be brought up to date.
+    _read_early(flags)
+    needs = _needs(flags)  # For the language and the mirrors, should the core have to be brought up to date.
     python = install(".venv", ["install", "-e", "."])
     needs = needs or _needs(flags)
     extra = needs.get("extra")
@@ -35,6 +34,17 @@ def main(flags: list[str]) -> int:
     return subprocess.run(command).returncode
 
 
+def _read_early(flags: list[str]) -> None:
+    """The flags that bear on the install itself. The server reads them again, and reports a wrong one."""
+    spellings = [flag.replace("_", "-") for flag in flags]
+    if "--mainland-china" in spellings or "--no-mainland-china" in spellings:
+        os.environ[IN_CHINA] = str(int("--mainland-china" in spellings))
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--language", nargs="?")
+    if language := parser.parse_known_args(flags)[0].language:
+        os.environ[LANGUAGE] = language
+
+
 def _needs(flags: list[str]) -> dict[str, Any]:
     """The core reads the settings itself, so what is chosen in .env or a config file, or remembered, counts too."""
     try:
@@ -44,6 +54,8 @@ def _needs(flags: list[str]) -> dict[str, Any]:
         return {}
     if needs["in_china"]:
         os.environ[IN_CHINA] = "1"
+    if needs["language"]:
+        os.environ[LANGUAGE] = needs["language"]
     return needs
 
 

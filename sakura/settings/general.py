@@ -1,27 +1,16 @@
 """Settings of every command."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
 from sakura.i18n import Language, msg
+from sakura.i18n.system import language_named
 from sakura.settings.base import Flag, Options
 from sakura.utils.paths import with_home
 
 LogLevel = Literal["trace", "debug", "info", "warning", "error", "critical"]
-
-_LANGUAGE_NAMES: dict[Language, tuple[str, ...]] = {
-    "zh": ("zh", "cn", "chs", "chinese", "中文", "简体中文", "汉语"),
-    "en": ("en", "english", "英文", "英语"),
-}
-
-
-def language_named(name: str) -> Language | None:
-    """From a tag such as zh-Hans, a locale such as zh_CN.UTF-8, or the language's own name."""
-    first = re.split(r"[-_.@ ]", name.strip().lower())[0]
-    return next((language for language, names in _LANGUAGE_NAMES.items() if first in names), None)
 
 
 def _language(name: object) -> Language | None:

@@ -15,10 +15,10 @@ from pydantic_core import ErrorDetails
 
 from sakura.errors import SetupError
 from sakura.i18n import Language, Text, msg, recognized, sentences
+from sakura.i18n.system import language_named
 from sakura.i18n.validation import reason
 from sakura.settings import Settings
 from sakura.settings.base import flag_name, flag_of
-from sakura.settings.general import language_named
 from sakura.settings.remembered import choose_mirrors
 from sakura.utils.decoding import guess_encoding, read_text
 from sakura.utils.paths import with_home

@@ -23,8 +23,6 @@ CHINA = Hosts(
     "https://mirror.nju.edu.cn/pytorch/whl",
 )
 
-QUESTION = "Are you in mainland China, and should they be used from now on? 你在中国大陆吗？今后改用这些镜像站？"
-
 
 def hosts(mainland_china: bool) -> Hosts:
     return CHINA if mainland_china else OFFICIAL
@@ -33,8 +31,3 @@ def hosts(mainland_china: bool) -> Hosts:
 def host_of(url: str) -> str:
     """Its name for messages, without any password."""
     return urlsplit(url).netloc.rpartition("@")[2]
-
-
-def describe_mirrors() -> str:
-    hub, github, packages, torch = map(host_of, CHINA)
-    return f"{hub} for models, {github} for llama.cpp, and {packages} and {torch} for packages"

@@ -12,10 +12,9 @@ from types import SimpleNamespace
 import pytest
 
 from sakura.cli import serve
-from sakura.cli.shared import language
 from sakura.cli.shared.flags import Parser
 from sakura.errors import SetupError
-from sakura.i18n import msg
+from sakura.i18n import msg, system
 from sakura.utils import logs
 from tests.support.programs import ROOT
 
@@ -64,10 +63,10 @@ def test_the_spellings_that_people_type(spoken, name):
 def test_windows_display_language_comes_last(monkeypatch, identifier, expected):
     kernel32 = SimpleNamespace(GetUserDefaultUILanguage=lambda: identifier)
     monkeypatch.setattr(ctypes, "windll", SimpleNamespace(kernel32=kernel32), raising=False)
-    monkeypatch.setattr(language, "sys", SimpleNamespace(platform="win32"))
-    assert language.system_language() == "en"
+    monkeypatch.setattr(system, "sys", SimpleNamespace(platform="win32"))
+    assert system.system_language() == "en"
     monkeypatch.delenv("LANG")
-    assert language.system_language() == expected
+    assert system.system_language() == expected
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """How scripts/start chooses a Python, and what it does with a .venv that is there. pip only reports."""
 
-import importlib.util
 import io
 import os
 import subprocess
@@ -10,13 +9,7 @@ import pytest
 
 from sakura.settings import Settings
 from sakura.utils import mirrors
-from tests.support.programs import ROOT
-
-
-def script(name):
-    spec = importlib.util.spec_from_file_location(name, ROOT / "scripts" / f"{name}.py")
-    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
-    return module
+from tests.support.programs import script
 
 
 @pytest.fixture
@@ -32,8 +25,8 @@ def environment(tmp_path, monkeypatch):
         module.commands.append(("venv" if "venv" in command else "pip", variables))
         if "venv" in command:
             subprocess.run([*command, "--without-pip"], check=True)
-        elif module.failing:
-            sys.exit("error")
+            return True
+        return not module.failing or (module.failing == "without the mirror" and bool(variables))
 
     module._run = run
     monkeypatch.setattr(os, "environ", {name: value for name, value in os.environ.items() if name != "PYTHONPATH"})
@@ -85,6 +78,27 @@ def test_the_mirror_is_offered_when_pypi_is_silent(environment, monkeypatch, ans
     environment.install(".venv", ["install"])
     assert environment.commands[-1] == ("pip", variables)
     assert (environment.IN_CHINA in os.environ) == bool(variables)
+
+
+def test_the_mirror_is_offered_when_pip_fails(environment, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", terminal := io.StringIO("是\n"))
+    terminal.isatty, environment._answers, environment.failing = lambda: True, lambda url: True, "without the mirror"
+    environment.install(".venv", ["install"])
+    assert environment.commands[-2:] == [("pip", {}), ("pip", {"PIP_INDEX_URL": mirrors.CHINA.packages})]
+
+
+@pytest.mark.parametrize("variable", ["LANG", "SAKURA_LANGUAGE"])
+def test_the_install_speaks_the_users_language(environment, capsys, variable):
+    os.environ[variable], environment.failing = "zh_CN.UTF-8", True
+    with pytest.raises(SystemExit, match=r"^错误：安装失败.*--mainland_china"):
+        environment.install(".venv", ["install"])
+    assert capsys.readouterr().err == "正在安装到 .venv。首次安装需要几分钟。\n"
+
+
+@pytest.mark.parametrize("flags", [["--language", "zh"], ["-m", "a b", "--language=zh", "--help"]])
+def test_the_language_flag_counts_before_anything_is_installed(environment, flags):
+    script("start")._read_early(flags)
+    assert environment._worded("yes", "是") == "是"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Find the outside programs that tests need, and run real servers."""
 
+import importlib.util
 import os
 import re
 import shutil
@@ -37,15 +38,24 @@ def venv_python(name):
     return python if python.exists() else missing(name)
 
 
+def script(name):
+    """A module of scripts/, loaded afresh."""
+    spec = importlib.util.spec_from_file_location(name, ROOT / "scripts" / f"{name}.py")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(ROOT / "scripts")
+        spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    return module
+
+
 def fake_browser(record):
     """Variables under which each page that a program opens becomes a line of the file `record`."""
     if sys.platform == "win32":
-        script, text = record.with_suffix(".cmd"), f'@>>"{record}" echo %~1\n'
+        browser, text = record.with_suffix(".cmd"), f'@>>"{record}" echo %~1\n'
     else:
-        script, text = record.with_suffix(".sh"), f'#!/bin/sh\necho "$1" >> "{record}"\n'
-    script.write_text(text, encoding="utf-8")
-    script.chmod(0o755)
-    return {"BROWSER": str(script)}
+        browser, text = record.with_suffix(".sh"), f'#!/bin/sh\necho "$1" >> "{record}"\n'
+    browser.write_text(text, encoding="utf-8")
+    browser.chmod(0o755)
+    return {"BROWSER": str(browser)}
 
 
 def free_port():
