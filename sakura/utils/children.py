@@ -14,10 +14,12 @@ from typing import IO, Any
 
 import psutil
 
+from sakura.i18n import Text, msg
 from sakura.utils.children_tether import tether, untether
 
 _LAST_LINES = 20
 _LOOK_EVERY = 0.1
+_CREATE_SUSPENDED = 0x4
 
 
 def restore_library_path(environment: MutableMapping[str, str]) -> None:
@@ -47,12 +49,12 @@ def launch_options(variables: Mapping[str, str] | None = None) -> dict[str, Any]
     return options
 
 
-def describe_exit(status: int) -> str:
+def describe_exit(status: int) -> Text:
     """Such as `was killed by SIGSEGV`."""
     if status < 0:
         with suppress(ValueError):
-            return f"was killed by {signal.Signals(-status).name}"
-    return f"exited with status {status:#x}" if status > 255 else f"exited with status {status}"
+            return msg("was killed by {signal}", signal=signal.Signals(-status).name)
+    return msg("exited with status {status}", status=hex(status) if status > 255 else status)
 
 
 class Child:
@@ -72,9 +74,13 @@ class Child:
         options = launch_options(variables)
         if piped:
             options.update(stdin=subprocess.PIPE, stderr=subprocess.PIPE)
+        if sys.platform == "win32":  # A job object takes in only what the process starts after it has joined.
+            options["creationflags"] |= _CREATE_SUSPENDED
         self._process: subprocess.Popen[Any] = subprocess.Popen(command, cwd=folder, **options)
         self.pid = self._process.pid
         tether(self.pid, group=True)
+        if sys.platform == "win32":
+            psutil.Process(self.pid).resume()
         self._lines: deque[str] = deque(maxlen=_LAST_LINES)
         self._reader = threading.Thread(target=self._read, args=(hear,), name="child output", daemon=True)
         self._reader.start()
@@ -103,12 +109,17 @@ class Child:
 
     def kill(self) -> None:
         """End it, with anything that it started, and wait until its memory is free."""
-        if sys.platform != "win32" and self._reader.is_alive():  # While its pipe is open, the group's number is ours.
+        descendants = []
+        if sys.platform == "win32":  # An environment's python.exe only starts the Python that holds the memory.
+            with suppress(psutil.Error):
+                descendants = psutil.Process(self.pid).children(recursive=True)
+        elif self._reader.is_alive():  # While its pipe is open, the group's number is ours.
             with suppress(OSError):
                 os.killpg(self.pid, signal.SIGKILL)
         self._process.kill()
         if self.status(30) is not None:
             untether(self.pid)
+        psutil.wait_procs(descendants, timeout=30)
         self._reader.join(1)
 
     def _read(self, hear: Callable[[str], bool]) -> None:

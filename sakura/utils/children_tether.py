@@ -11,6 +11,8 @@ import sys
 import threading
 from functools import cache
 
+from sakura.i18n import msg
+
 log = logging.getLogger(__name__)
 
 _lock = threading.Lock()
@@ -22,11 +24,11 @@ def tether(pid: int, *, group: bool = False) -> None:
         with _lock:
             _tether(pid, group)
     except OSError as error:
-        log.warning("Process %d may outlive this one if this one is killed (%s).", pid, error)
+        log.warning(msg("Process {pid} may outlive this one if this one is killed ({cause}).", pid=pid, cause=error))
 
 
 def untether(pid: int) -> None:
-    """Call it once the process has ended, since its number will be given to another."""
+    """Call it once the process has ended, since its number will be reused. On Windows, this ends its group."""
     try:
         with _lock:
             _untether(pid)
@@ -48,14 +50,16 @@ if sys.platform == "win32":
     _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
     _kernel.CreateJobObjectW.restype = _kernel.OpenProcess.restype = wintypes.HANDLE
 
+    _jobs: dict[int, wintypes.HANDLE] = {}
+    """One for each process. We stay out of them all, so that a browser which we open lives on."""
+
     def _checked(result: int | None) -> int:
         if not result:
             raise ctypes.WinError(ctypes.get_last_error())
         return result
 
-    @cache
-    def _job() -> wintypes.HANDLE:
-        """Its only handle is ours. We stay out of it, so that a browser which we open lives on."""
+    def _new_job() -> wintypes.HANDLE:
+        """Its processes end when its only handle, which is ours, is closed."""
         job = wintypes.HANDLE(_checked(_kernel.CreateJobObjectW(None, None)))
         limits = ctypes.create_string_buffer(_EXTENDED_LIMIT_SIZE)
         struct.pack_into("I", limits, _LIMIT_FLAGS_OFFSET, _KILL_ON_JOB_CLOSE)
@@ -65,15 +69,18 @@ if sys.platform == "win32":
     def _tether(pid: int, group: bool) -> None:
         process = wintypes.HANDLE(_checked(_kernel.OpenProcess(_SET_QUOTA_AND_TERMINATE, False, pid)))
         try:
-            _checked(_kernel.AssignProcessToJobObject(_job(), process))
+            _jobs[pid] = _new_job()
+            _checked(_kernel.AssignProcessToJobObject(_jobs[pid], process))
         finally:
             _kernel.CloseHandle(process)
 
     def _untether(pid: int) -> None:
-        """A job forgets a process that has ended."""
+        if job := _jobs.pop(pid, None):
+            _checked(_kernel.CloseHandle(job))
 
 else:
     # Each line replaces the list. It runs in the background, so that it is nobody's child to wait for or to kill.
+    # untranslated: a shell script
     _REAPER = """
     exec 3<&0
     (trap '' HUP INT TERM; while read -r line; do targets=$line; done

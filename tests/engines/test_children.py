@@ -49,6 +49,14 @@ def test_no_descendant_outlives_a_parent_that_is_killed(starter):
         wait_until(lambda: not any(map(alive, family)))
 
 
+def test_killing_a_child_ends_what_it_started():
+    script = f"import subprocess, time; print(subprocess.Popen({SLEEPER}).pid, flush=True); time.sleep(120)"
+    child = Child([sys.executable, "-c", script], {}, bool)
+    grandchild = psutil.Process(int(wait_until(child.last_words, 60)[0]))
+    child.kill()
+    wait_until(lambda: not alive(grandchild))
+
+
 def test_a_brood_is_killed_on_request():
     then = "kept.kill(); print('left', [c for c in psutil.Process().children() if c.status() != 'zombie'], flush=True)"
     with parent_of(f"Brood(); process = subprocess.Popen({FAMILY})", then + "; time.sleep(120)") as parent:
