@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 
+import wine
 from environment import ROOT, install
 
 _CONDA_PROGRAMS = {
@@ -21,6 +22,7 @@ _DEBIAN_PROGRAMS = {
     "/usr/games/renpy": "renpy libgl1-mesa-dri fonts-wqy-microhei",
     "xvfb-run": "xvfb xauth",
 }
+_DEBIAN_WINE = {"wine": "wine wine64", wine.LINKER: "binutils-mingw-w64-x86-64"}
 
 
 def _install_cpu_vllm() -> None:
@@ -36,6 +38,9 @@ def _install_cpu_vllm() -> None:
 def _install_full_sets() -> None:
     if (sys.platform, platform.machine()) == ("linux", "x86_64"):
         install(".venv", ["install", "-q", "triton==3.6.0"])  # It compiles the GPU kernels with no GPU.
+        _install_from_debian(_DEBIAN_WINE)
+        if (conda := _conda()) and all(map(shutil.which, _DEBIAN_WINE)):
+            wine.install(conda)
     install(".venv-vllm", ["install", "-q", "ray==2.61.*"])
     install(".venv-legacy", ["install", "-q", "-r", "requirements.legacy.txt"])
     # The users' requirements, with the CPU build swapped in: that one names a torch which PyPI does not have.
@@ -55,13 +60,18 @@ def _install_programs() -> None:
         for name, package in _CONDA_PROGRAMS.items()
         if not shutil.which(name, path=tools / "bin") and not shutil.which(name)
     ]
-    conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
-    if packages and conda:
+    if packages and (conda := _conda()):
         verb = "install" if tools.exists() else "create"
         subprocess.run([conda, verb, "-q", "-y", "-p", tools, "--override-channels", "-c", "conda-forge", *packages])
-    packages = [
-        package for name, listed in _DEBIAN_PROGRAMS.items() if not shutil.which(name) for package in listed.split()
-    ]
+    _install_from_debian(_DEBIAN_PROGRAMS)
+
+
+def _conda() -> str | None:
+    return next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+
+
+def _install_from_debian(programs: dict[str, str]) -> None:
+    packages = [package for name, listed in programs.items() if not shutil.which(name) for package in listed.split()]
     if packages and shutil.which("apt-get") and os.geteuid() == 0:
         quiet = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
         subprocess.run(["apt-get", "update", "-qq"], env=quiet)

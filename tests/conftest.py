@@ -49,8 +49,9 @@ def gguf_model(tmp_path_factory):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
-    """In CI, only a test that needs a GPU may skip."""
+    """In CI, only a test that needs a GPU, or that is marked as unfit for the system, may skip."""
     report = yield
-    if report.skipped and os.environ.get("CI") and not item.get_closest_marker("gpu"):
+    excused = item.get_closest_marker("gpu") or any(mark.args[0] for mark in item.iter_markers("skipif"))
+    if report.skipped and os.environ.get("CI") and not excused:
         report.outcome, report.longrepr = "failed", f"Skipped in CI: {report.longrepr}"
     return report

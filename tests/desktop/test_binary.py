@@ -5,13 +5,13 @@ import re
 import shutil
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 import httpx
 import pytest
 
 from sakura.cli import COMMANDS
+from tests.desktop.book import page_of, write_book
 from tests.support.programs import ROOT, fake_browser, free_port, program, running
 
 pytestmark = [pytest.mark.engine, pytest.mark.timeout(3000)]
@@ -21,14 +21,6 @@ _NO_PYTHON = {
     "PYTHONPATH": "",
     "PYTHONHOME": "",
 }
-_CONTAINER = """<container version="1.0" xmlns="urn:oasis:names:tc:opendocument:xmlns:container"><rootfiles>
-<rootfile full-path="book.opf" media-type="application/oebps-package+xml"/></rootfiles></container>"""
-_PACKAGE = """<package version="3.0" xmlns="http://www.idpf.org/2007/opf"><metadata/><manifest>
-<item id="a" href="a.xhtml" media-type="application/xhtml+xml"/></manifest>
-<spine><itemref idref="a"/></spine></package>"""
-_PAGE = (
-    '<html xmlns="http://www.w3.org/1999/xhtml"><body><p>私は<ruby>猫<rt>ねこ</rt></ruby>が好きです。</p></body></html>'
-)
 
 
 def build(folder, *options):
@@ -45,13 +37,8 @@ def run(binary, *words):
 
 def translated_page(binary, tmp_path, *flags):
     book, output = tmp_path / "吾輩 は.epub", tmp_path / "译文.epub"
-    with zipfile.ZipFile(book, "w") as archive:
-        parts = {"META-INF/container.xml": _CONTAINER, "book.opf": _PACKAGE, "a.xhtml": _PAGE}
-        for name, text in ({"mimetype": "application/epub+zip"} | parts).items():
-            archive.writestr(name, text)
-    run(binary, "translate", book, "-o", output, *flags)
-    with zipfile.ZipFile(output) as archive:
-        return archive.read("a.xhtml").decode()
+    run(binary, "translate", write_book(book), "-o", output, *flags)
+    return page_of(output)
 
 
 @pytest.fixture(scope="module")
