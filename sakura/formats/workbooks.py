@@ -1,6 +1,7 @@
-"""Open an Excel workbook within limits."""
+"""Open an Excel workbook within limits, and what else holds for all spreadsheets."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -12,6 +13,11 @@ from sakura.i18n import msg
 
 if TYPE_CHECKING:
     from openpyxl import Workbook
+
+EXCEL_ROWS = 1 << 20
+FORMULA = re.compile(r"'*[=+\-@＝＋－＠]")
+"""How a cell starts that a spreadsheet would run. One more apostrophe before it keeps it text."""
+FORMULA_ERRORS = frozenset({"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"})
 
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 

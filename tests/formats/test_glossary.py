@@ -220,6 +220,9 @@ def test_a_file_with_no_flag_for_its_encoding_is_not_offered_one(tmp_path, caplo
         "人名,山田,山田君\n人名,鈴木,铃木\n地名,東京,东京\n地名,長崎,长崎",
         "主人公,山田,山田\n友人,鈴木,铃木\n首都,東京,东京",
         "武器,聖剣,圣剑",
+        "道具,手紙,信\n職業,勇者,勇士",
+        "男,先輩,学长\n女,後輩,学妹",
+        "伝説,魔剣,魔之剑\n集合,駅前,车站前",
         "主角的老师,佐藤,佐藤\n城镇,長崎,長崎\n书信,手紙,信",
     ],
 )
@@ -232,8 +235,8 @@ def test_notes_in_the_first_column_are_noticed(text):
 @pytest.mark.parametrize(
     ("text", "warned"),
     [
-        ("道具,手紙,信\n職業,勇者,勇士", True),
-        ("武器,魔剣,魔之剑\n場所,駅前,车站前", True),
+        ("親父,老爸,父\n勇者,勇士,英雄", True),
+        ("手紙,信,道具\n勇者,勇士,職業", False),
         ("info,src,dst\n道具,手紙,信", False),
         ("手紙,信\n勇者,勇士", False),
         ("ソラ,索拉,女性\n手紙,信,道具", False),
@@ -243,6 +246,11 @@ def test_notes_in_the_first_column_are_noticed(text):
 def test_columns_whose_letters_do_not_tell_their_order_are_read_with_a_warning(text, warned, caplog):
     assert parse_glossary(text.encode(), "g.csv")
     assert ("has no header" in caplog.text) == warned
+
+
+def test_a_list_that_has_lost_its_japanese_column_is_refused():
+    with pytest.raises(FileError, match="does not start with a Japanese column"):
+        parse_glossary("爱丽丝,主角\n索拉,妹妹\n魔王城,地名".encode(), "g.csv")
 
 
 def test_a_term_that_stays_in_kana_is_no_sign_of_the_wrong_order():
@@ -256,6 +264,7 @@ def test_a_term_that_stays_in_kana_is_no_sign_of_the_wrong_order():
         "聖剣,聖劍,武器\n学校,學校,地名\n手紙,書簡,名詞",
         "ソラ,索拉,索拉\nミナ,米娜,米娜",
         "邪魔,碍事,碍事的意思",
+        "先輩,學長,称呼",
         "山田,山田,やまだ\n鈴木,铃木,すずき\n手紙,信,てがみ",
     ],
 )

@@ -10,11 +10,10 @@ from itertools import islice
 from sakura.errors import FileError
 from sakura.formats.base import Source
 from sakura.formats.exchange.rows import Incoming, Outgoing, Review, Stamp, comparable, writable
-from sakura.formats.glossary.delimited import FORMULA
 from sakura.formats.glossary.headings import role
 from sakura.formats.limits import MAX_TEXT_BYTES, MAX_UNPACKED_BYTES
 from sakura.formats.places import worded
-from sakura.formats.workbooks import opened_workbook
+from sakura.formats.workbooks import EXCEL_ROWS, FORMULA, FORMULA_ERRORS, opened_workbook
 from sakura.i18n import msg
 
 # Each column's heading, in both of the page's languages, and its width.
@@ -51,10 +50,8 @@ _WARNING_LABELS = {
     "review": "原文有变动",
     "clash": "与导入的译文不同",
 }
-_FORMULA_ERRORS = ("#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!")
 _HEADER_WITHIN = 20
 _MOST_COLUMNS = 64
-_EXCEL_ROWS = 1 << 20
 _LONGEST_CELL = 32_767
 
 _Table = tuple[str, list[list[str]]]
@@ -120,7 +117,7 @@ def _cells(rows: Iterable[Outgoing]) -> Iterator[list[str]]:
 
 
 def _check_fit(rows: Sequence[Outgoing]) -> None:
-    if len(rows) >= _EXCEL_ROWS:
+    if len(rows) >= EXCEL_ROWS:
         message = msg("The project has more lines than a sheet has rows. Export it as .xlf instead.")
         raise FileError(message, reason="too_much_for_excel")
     for row in rows:
@@ -136,7 +133,7 @@ def _check_fit(rows: Sequence[Outgoing]) -> None:
 def _workbook_tables(source: Source) -> list[_Table]:
     with opened_workbook(source.data, source.name, MAX_UNPACKED_BYTES, read_only=True, data_only=True) as book:
         # Explicit bounds, since the size that a sheet declares is often wrong.
-        bounds = {"max_row": _EXCEL_ROWS, "max_col": _MOST_COLUMNS}
+        bounds = {"max_row": EXCEL_ROWS, "max_col": _MOST_COLUMNS}
         return [
             (f"{sheet.title}, row", [_texts(values) for values in sheet.iter_rows(values_only=True, **bounds)])
             for sheet in book.worksheets
@@ -198,7 +195,7 @@ def _incoming(label: str, rows: list[list[str]], source: Source) -> Iterator[Inc
             where, stamp = f"{label} {number}", Stamp.parse(row["stamp"])
             review = _review(row["review"], where, source) if "review" in columns else stamp and stamp.review
             if number > top or stamp:
-                text = "" if row["target"] in _FORMULA_ERRORS else row["target"]
+                text = "" if row["target"] in FORMULA_ERRORS else row["target"]
                 yield Incoming(where, row["source"], text, review or None, stamp, row["file"], row["place"])
 
 

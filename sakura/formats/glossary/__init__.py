@@ -12,7 +12,7 @@ from sakura.formats.glossary.table import Entry, Warn, merge_cells, merge_column
 from sakura.formats.glossary.workbook import read_workbook
 from sakura.formats.limits import MAX_GLOSSARY_BYTES, check_size, read_file
 from sakura.formats.places import worded
-from sakura.formats.workbooks import is_workbook
+from sakura.formats.workbooks import FORMULA_ERRORS, is_workbook
 from sakura.i18n import Text, listed, msg, sentences
 from sakura.types import Term
 from sakura.utils.decoding import UNICODE, guess_encoding, guessed
@@ -23,7 +23,6 @@ log = logging.getLogger(__name__)
 
 _TELLING_BYTES = 320
 """Outside ASCII. From about 20 terms on, the detector no longer takes GBK for EUC-JP."""
-_FORMULA_ERRORS = frozenset({"#N/A", "#REF!", "#VALUE!", "#NAME?", "#ERROR!"})
 _REGEX_SYNTAX = frozenset(r"\.^$*+?()[]{}|")
 
 
@@ -49,7 +48,7 @@ def parse_glossary(
     targets: dict[str, str] = {}
     patterns, conflicts, unnamed, failed = [], [], [], []
     for place, term, regex in _entries(data, name, encoding, flag, warn):
-        if term.target in _FORMULA_ERRORS:
+        if term.target in FORMULA_ERRORS:
             failed.append(place)
         if regex and not _REGEX_SYNTAX.isdisjoint(term.source):
             patterns.append(place)

@@ -8,10 +8,8 @@ from collections.abc import Callable, Iterator
 from sakura.errors import FileError
 from sakura.formats.base import Line, lines
 from sakura.formats.glossary.table import COMMENT, Row, find_header, holds_terms
+from sakura.formats.workbooks import FORMULA
 from sakura.i18n import msg
-
-FORMULA = re.compile(r"'*[=+\-@＝＋－＠]")
-"""How a cell starts that a spreadsheet would run. One more apostrophe before it keeps it text."""
 
 ARROW = re.compile(r"->|=>|－＞|→|⇒")
 _COLUMNS = re.compile(r"\t| {4,}")

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 
 from sakura.errors import FileError
-from sakura.formats.glossary.delimited import ARROW, FORMULA
+from sakura.formats.glossary.delimited import ARROW
 from sakura.formats.glossary.objects import looks_like_json
 from sakura.formats.glossary.table import COMMENT, tidy
+from sakura.formats.workbooks import FORMULA
 from sakura.i18n import listed, msg
 from sakura.types import Term
 

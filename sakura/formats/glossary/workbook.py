@@ -3,11 +3,10 @@
 from sakura.errors import FileError
 from sakura.formats.glossary.table import Entry, Row, Warn, find_header, holds_terms, read_table, tidy
 from sakura.formats.limits import MAX_GLOSSARY_BYTES
-from sakura.formats.workbooks import opened_workbook
+from sakura.formats.workbooks import EXCEL_ROWS, opened_workbook
 from sakura.i18n import msg
 
 _COLUMNS = 64
-_EXCEL_ROWS = 1 << 20
 
 
 def read_workbook(data: bytes, name: str, warn: Warn) -> list[Entry]:
@@ -38,7 +37,7 @@ def read_sheets(data: bytes, name: str, warn: Warn) -> list[list[Row]]:
                 warn(msg("{name}: skipping the hidden sheet {sheet}.", name=name, sheet=sheet.title))
                 continue
             # Explicit bounds, since the size that a sheet declares is often wrong.
-            cells = sheet.iter_rows(max_row=_EXCEL_ROWS, max_col=_COLUMNS + 1, values_only=True)
+            cells = sheet.iter_rows(max_row=EXCEL_ROWS, max_col=_COLUMNS + 1, values_only=True)
             rows = [
                 Row(f"{sheet.title}, row {number}", [_text(value) for value in values])
                 for number, values in enumerate(cells, 1)
