@@ -4,7 +4,7 @@ from sakura.i18n import Text, msg
 
 ANOTHER_MODEL = msg("Choose another model under Models, on the Model page.")
 CHECK_MODEL_PATH = msg("Check --model_name_or_path.").on_page(ANOTHER_MODEL)
-DOWNLOAD_AGAIN = msg("Download it again.")
+CHECK_NETWORK = msg("Check the network and press Try again.")
 FREE_GPU_MEMORY = msg(
     "Close games and other programs that use the graphics card, or choose a smaller model under Models."
 )

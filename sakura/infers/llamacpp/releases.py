@@ -11,7 +11,7 @@ from sakura.errors import SetupError
 from sakura.i18n import join, listed, msg, sentences
 from sakura.infers.llamacpp.program import RELEASE, installs_folder
 from sakura.models.downloads.files import DownloadFailed, InstallFailed, Origin, RemoteFile, Report, size_at
-from sakura.models.fixes import USE_MIRRORS
+from sakura.models.fixes import CHECK_NETWORK, USE_MIRRORS
 from sakura.settings import Settings
 from sakura.utils.fetching import wait_for
 from sakura.utils.hardware import detect, nvidia_levels
@@ -35,12 +35,15 @@ _CUDA_13_CARDS, _CUDA_13_COMPILER = (8.6, 8.9, 12.0), 590
 """That build has machine code for these cards alone. For any other, the driver must be new enough to compile it."""
 _DIGESTS = {
     f"llama-{RELEASE}-bin-win-cpu-x64.zip": "a3484954606f3ade0937fc7fef86d434e35936db21264938c242bfced58a91b2",
+    f"llama-{RELEASE}-bin-win-cpu-arm64.zip": "18421db037c9327245da670ec65034b0a93bf8dacf1ea334e015d900a1fb821f",
+    f"llama-{RELEASE}-bin-win-cuda-12.4-x64.zip": "ecf0adf7f3acda496ab9774dad6e0b7f6d19f712970857f00168d6089ff405f8",
+    f"llama-{RELEASE}-bin-win-cuda-13.1-x64.zip": "1d18f1da2498f687bc25b5fcbfbb9107a35a0e19837c6a013b2444c9d8ae3e5a",
     f"llama-{RELEASE}-bin-win-vulkan-x64.zip": "71d896955c0ae3576f6fd147f4ca197aa6a839ed7693651c14fe74014cef954e",
     f"llama-{RELEASE}-bin-macos-arm64.tar.gz": "36862cb5ad4cd817df10e0b88d6d1512e126f6bf3a2c2de65bef641f99eb485b",
     "cudart-llama-bin-win-cuda-12.4-x64.zip": "8c79a9b226de4b3cacfd1f83d24f962d0773be79f1e7b75c6af4ded7e32ae1d6",
     "cudart-llama-bin-win-cuda-13.1-x64.zip": "f96935e7e385e3b2d0189239077c10fe8fd7e95690fea4afec455b1b6c7e3f18",
 }
-"""SHA-256, as other projects have pinned them. NVIDIA's libraries are the same archive from release to release."""
+"""SHA-256, as other projects have pinned them. Windows' are in the history of Scoop's ScoopInstaller/Versions."""
 
 
 def this_system() -> str:
@@ -86,9 +89,7 @@ def asset_names(system: str, build: str) -> list[str]:
 def release_origin(settings: Settings, names: list[str]) -> Origin:
     github = hosts(settings.in_china).github
     if settings.in_china:
-        again = msg("Try again, or set --llama_releases to a mirror.").on_page(
-            msg("Check the network and press Try again.")
-        )
+        again = msg("Try again, or set --llama_releases to a mirror.").on_page(CHECK_NETWORK)
     else:
         again = msg("Try again, add --mainland_china, or set --llama_releases to a mirror.").on_page(USE_MIRRORS)
     archives, release = join(msg(" and "), names), f"github.com/ggml-org/llama.cpp/releases/tag/{RELEASE}"
