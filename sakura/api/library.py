@@ -12,6 +12,7 @@ from pydantic import Field, StrictBool
 from sakura.api.http.bodies import Strict, json_body
 from sakura.api.openapi import JSON, answers
 from sakura.errors import SetupError
+from sakura.infers.child.comparisons import Comparison
 from sakura.infers.child.environment import Environment, is_available
 from sakura.infers.child.install import DISK_SIZE, DOWNLOAD_SIZE, source_hosts
 from sakura.infers.llamacpp.program import find_program
@@ -159,7 +160,15 @@ def _gpu_engine(gpu: GpuEngine, settings: Settings) -> dict[str, Any]:
         "download_size": DOWNLOAD_SIZE,
         "disk_size": DISK_SIZE,
         "hosts": source_hosts(settings, gpu.build) if gpu.build else [],
-        "comparison": comparison and comparison.model_dump() | {"faster": comparison.faster},
+        "comparison": comparison and _comparison(comparison),
+    }
+
+
+def _comparison(comparison: Comparison) -> dict[str, Any]:
+    return {
+        "timings": {engine: timing.model_dump() for engine, timing in comparison.timings.items()},
+        "failures": {engine: comparison.failure(engine) for engine in comparison.failures},
+        "faster": comparison.faster,
     }
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from sakura.errors import SetupError
 from sakura.i18n import Text, msg, sentences
 from sakura.models import catalog
-from sakura.models.fixes import ANOTHER_MODEL, CHECK_MODEL_PATH, about_flags
+from sakura.models.fixes import ANOTHER_MODEL, CHECK_MODEL_PATH, CHECK_NETWORK, about_flags
 from sakura.models.identify import choose_profile
 from sakura.models.identity import Model, Quantization, quant_in_name
 from sakura.models.prompts import ChatTemplate
@@ -94,7 +94,7 @@ class _Files:
                     msg(
                         "Check the name, add --mainland_china, set HF_ENDPOINT to a mirror, or download the model and "
                         "give its folder."
-                    ).on_page(sentences(msg("Check the network and press Try again."), ANOTHER_MODEL)),
+                    ).on_page(sentences(CHECK_NETWORK, ANOTHER_MODEL)),
                 )
             ) from error
 

@@ -1,5 +1,6 @@
 """Turn text into chat turns, and chat turns into the prompt that a model was trained on."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NoReturn, Protocol, Self
@@ -7,6 +8,9 @@ from typing import NoReturn, Protocol, Self
 from sakura.errors import BadRequest
 from sakura.i18n import msg
 from sakura.types import Message, Term
+
+_TRAINING_TAG = re.compile(r"\{%(-?)\s*(?:end)?generation\s*(-?)%\}")
+"""transformers' own tag, which only marks text for training. A comment in its place trims the same white space."""
 
 
 class ChatFormat(Protocol):
@@ -51,6 +55,7 @@ class ChatTemplate:
             trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
         )
         helpers = {"raise_exception": refuse, "strftime_now": lambda layout: datetime.now().strftime(layout)}
+        source = _TRAINING_TAG.sub(r"{#\1 \2#}", source)
         self._template = environment.from_string(source, globals={**special_tokens, **helpers})
 
     @classmethod

@@ -4,7 +4,7 @@ import re
 from ipaddress import ip_address
 
 from sakura.i18n import Text, msg, recognized
-from sakura.utils.mirrors import CHINA, host_of
+from sakura.utils.mirrors import host_of, hosts
 
 
 def is_loopback(host: str) -> bool:
@@ -24,7 +24,7 @@ def reachable(host: str) -> str:
 
 
 def describe_mirrors() -> Text:
-    hub, github, packages, torch = map(host_of, CHINA)
+    hub, github, packages, torch = map(host_of, hosts(mainland_china=True))
     return msg(
         "{hub} for models, {github} for llama.cpp, and {packages} and {torch} for packages",
         hub=hub,

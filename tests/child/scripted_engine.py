@@ -2,10 +2,13 @@
 
 import logging
 import os
+import sys
 from itertools import repeat
 
 from sakura.errors import BadRequest, EngineDown, SetupError
 from sakura.infers.child.worker import main
+from sakura.models.sizing.fit import fit_llamacpp
+from tests.models.machines import machine, release
 from tests.support.scripted import Scripted
 
 log = logging.getLogger("sakura.scripted")
@@ -22,6 +25,10 @@ class Engine(Scripted):
         if settings.dtype == "half":
             print("CUDA error at the start", flush=True)
             os._exit(3)
+        if settings.dtype == "bfloat16":
+            large = release("sakura-14b-v1.0-q6k")
+            log.warning(fit_llamacpp(large.shape, large.size, machine(8)).warning)
+            fit_llamacpp(large.shape, large.size, machine(ram=4))
         super().__init__(self._reply, slots=settings.max_concurrency or 4, delay=0.001)
 
     def _reply(self, prompt, sampling):
@@ -44,4 +51,5 @@ class Engine(Scripted):
 
 
 if __name__ == "__main__":
+    sys.modules["polib"] = None  # The engine's own Python has none.
     main(Engine)

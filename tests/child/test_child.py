@@ -17,6 +17,7 @@ from sakura.infers.plan import Plan, Runs
 from sakura.infers.supervisor import State, Supervisor
 from sakura.settings import Settings
 from sakura.types import Chunk, Sampling
+from tests.models.wording import in_chinese
 from tests.support.scripted import scripted_model, wait_until
 
 
@@ -116,3 +117,22 @@ def test_a_python_without_sakura_or_torch_says_what_it_lacks(tmp_path, gguf_mode
     settings = Settings(model_name_or_path=str(gguf_model), engine_python=python)
     with pytest.raises(SetupError, match=r"No module named '(?!sakura)"):
         ChildBackend(engine_command(settings), settings)
+
+
+def test_a_warning_and_an_error_of_the_process_can_be_put_into_chinese_here(start, caplog):
+    with pytest.raises(SetupError) as raised:
+        start(dtype="bfloat16")
+    terminal, page = in_chinese(raised.value.message)
+    assert "`sakura models list`" in terminal and "“模型列表”" in page
+    assert "速度较慢" in in_chinese(caplog.records[-1].msg)[0]
+
+
+def test_a_process_that_dies_is_reported_in_chinese(start):
+    with closing(Supervisor(lambda session: None, 1)) as engine:
+        with pytest.raises(SetupError):
+            engine.load(Plan(scripted_model(), "scripted", lambda: start(dtype="half"), runs=Runs.AS_CHILD))
+        assert "“重试”" in in_chinese(engine.detail, "CUDA error at the start")[1]
+        engine.load(Plan(scripted_model(), "scripted", start, runs=Runs.AS_CHILD))
+        with engine.session() as session, pytest.raises(EngineDown) as raised:
+            session.complete("crash", Sampling())
+    assert in_chinese(raised.value.message)[1] == "引擎进程已退出，状态码 9。正在重启引擎，请稍后重试。"

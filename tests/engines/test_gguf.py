@@ -125,3 +125,15 @@ def test_no_file_or_several(tmp_path):
     write(tmp_path / "a.gguf"), write(tmp_path / "b.gguf")
     with pytest.raises(SetupError, match=r"a\.gguf, b\.gguf"):
         read(tmp_path)
+
+
+def test_a_templates_tokens_are_read_without_the_whole_vocabulary(tmp_path, monkeypatch):
+    decoded, string = [], gguf_header._Reader._string
+    monkeypatch.setattr(gguf_header._Reader, "_string", lambda self: decoded.append(1) or string(self))
+    model = read(write(tmp_path / "other.gguf", template="{{ messages[0].content }}{{ bos_token }}{{ eos_token }}"))
+    assert model.profile.chat.render([Message("user", "a")]) == "a<1999>" and len(decoded) < 100
+
+
+def test_a_template_may_mark_text_for_training(tmp_path):
+    template = "( {%- generation -%} {{ messages[0].content }}{% endgeneration %})"
+    assert read(write(tmp_path / "other.gguf", template=template)).profile.chat.render([Message("user", "a")]) == "(a)"

@@ -16,6 +16,7 @@ from sakura.utils import mirrors
 from sakura.utils.hardware import Gpu, Hardware
 from tests.engines.mock_server import Raw, mock_server
 from tests.models.test_first_run import Terminal
+from tests.models.wording import in_chinese
 from tests.support.programs import free_port
 
 HELP = b"--model FNAME  a\n--port PORT  b\n--parallel N  c\n"
@@ -259,3 +260,29 @@ def test_the_command(github, capsys, monkeypatch, tmp_path):
     assert "Use one of cpu, vulkan" in capsys.readouterr().err
     assert main([*command, "cuda-12.4"]) == 0
     assert str(find_program(Settings())) in capsys.readouterr().out
+
+
+def test_every_archive_for_windows_has_a_pinned_digest():
+    builds = [(system, build) for system in ("win32-x64", "win32-arm64") for build in releases._BUILDS[system]]
+    assert {name for build in builds for name in releases.asset_names(*build)} <= releases._DIGESTS.keys()
+
+
+@pytest.mark.parametrize(
+    ("mishap", "cause", "control"),
+    [
+        ("unreachable", "无法建立连接", "我在中国大陆"),
+        ("unverified", "无法校验", "仍然安装"),
+        ("no program", "无法在这台电脑上运行", "重试"),
+    ],
+)
+def test_a_failed_install_in_chinese(by_address, mishap, cause, control):
+    if mishap == "unreachable":
+        by_address.settings = Settings(mainland_china=False)
+    elif mishap == "unverified":
+        by_address.routes[f"/tags/{RELEASE}"] = (403, b"")
+    else:
+        by_address.publish(WINDOWS, zipped({NAME: b"something else"}))
+    with pytest.raises(SetupError) as raised:
+        by_address.install()
+    terminal, page = in_chinese(raised.value.message)
+    assert cause in terminal and cause in page and f"“{control}”" in page

@@ -3,17 +3,20 @@
 import random
 import shutil
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
+import httpx
 import pytest
 from huggingface_hub import constants
 
 from sakura.errors import Cancelled, SetupError
+from sakura.infers.hf import files as weights
 from sakura.models.downloads.files import DownloadFailed, download
 from sakura.models.downloads.hub import HubModel, look_up
 from tests.models.machines import release
 from tests.support.programs import free_port, running
-from tests.support.scripted import wait_until
+from tests.support.scripted import scripted_model, wait_until
 
 MODEL = release("sakura-7b-v1.0-iq4xs")
 SOURCE = HubModel.of(MODEL)
@@ -197,3 +200,18 @@ def test_a_proxy_of_an_unknown_kind_is_a_failed_download(library, monkeypatch):
     monkeypatch.setenv("all_proxy", f"socks://127.0.0.1:{free_port()}")  # As GNOME spells it.
     with pytest.raises(DownloadFailed, match="proxy"):
         download(SOURCE.origin, [(file, library.path_of(SOURCE))], lambda done, total: None)
+
+
+def test_a_hub_that_fails_to_list_a_checkpoint_is_named_unless_its_weights_are_cached(hub, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "huggingface_hub.list_repo_files", lambda *_, **__: httpx.get(f"{hub.url}/x").raise_for_status()
+    )
+    model, cache = replace(scripted_model(), source="owner/name"), tmp_path / "hub cache" / "models--owner--name"
+    for folder in (cache / "refs", snapshot := cache / "snapshots" / "abc"):
+        folder.mkdir(parents=True)
+    (cache / "refs" / "main").write_text("abc", encoding="ascii")
+    (snapshot / "config.json").touch()
+    with pytest.raises(SetupError, match=r"could not be downloaded \(it answered with status 404"):
+        weights.download(model, None)
+    (snapshot / "model.safetensors").touch()
+    assert weights.download(model, None) == snapshot

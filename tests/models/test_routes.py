@@ -32,7 +32,7 @@ def serve(library, hub, monkeypatch, twelve_gigabytes):
         app = create_app(engine, settings, Credentials.choose(settings), world.switcher)
         stack.callback(app.extensions["jobs"].close)
         client = app.test_client()
-        world.get = lambda: client.get("/v1/library").json
+        world.get = lambda **options: client.get("/v1/library", **options).json
         world.post = lambda action, **body: client.post(f"/v1/library/{action}", json=body)
         world.finished = lambda: wait_until(lambda: (seen := world.get())["task"]["state"] != "running" and seen)
         return world
@@ -199,3 +199,27 @@ def test_a_build_that_fails_on_the_card_gives_way_to_the_next(serve, library):
     assert server.finished()["task"]["reason"] == "wrong_build"
     server.post("load", name="small.gguf", download=True)
     assert server.finished()["engine"]["state"] == "ready"
+
+
+def test_the_model_that_a_failed_switch_brings_back_cannot_be_removed_meanwhile(serve, library):
+    server = serve()
+    (library.folder / "good.gguf").write_bytes(gguf_bytes())
+    (library.folder / "bad.gguf").write_bytes(b"broken")
+    server.post("load", name="good.gguf")
+    server.finished()
+    server.gate.clear()
+    server.post("load", name="bad.gguf")
+    wait_until(lambda: server.get()["engine"]["state"] == "loading")
+    status = server.post("remove", name="good.gguf").status_code
+    server.gate.set()
+    assert status == 409 and entry(server.finished(), "good.gguf")["loaded"]
+
+
+def test_the_page_gets_a_tasks_failure_and_the_advice_in_its_own_terms(serve, monkeypatch):
+    monkeypatch.delenv("HF_ENDPOINT")
+    server = serve()
+    server.post("load", name=SEVEN.name, download=True)
+    assert "--mainland_china" in server.finished()["task"]["error"]
+    overview = server.get(headers={"Accept-Language": "zh-Hans", "X-Sakura-Client": "page"})
+    assert "“我在中国大陆”" in overview["task"]["error"] and "--" not in overview["task"]["error"]
+    assert "空闲显存" in overview["advice"]["reason"] and overview["engine"]["detail"] == "还没有加载模型。"

@@ -111,7 +111,11 @@ class ChildBackend:
             if status is not None:
                 headline = msg("The engine's process {cause}.", cause=describe_exit(status))
             # Once it serves, its words might quote a request, and the first line reaches other clients.
-            said = [msg("It said: {words}", words=line) for line in self._child.last_words()[-1:] if not self._ready]
+            said = [
+                msg("It said: {words}.", words=line.rstrip("."))
+                for line in self._child.last_words()[-1:]
+                if not self._ready
+            ]
             self._fail(EngineDown(self._with_last_words(headline, *said)))
 
     def _note(self, content: Log | Ready | SakuraError) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel, TypeAdapter
 
 from sakura.errors import SetupError
-from sakura.i18n import msg, recognized, sentences, verbatim
+from sakura.i18n import Audience, Text, localize, msg, recognized, sentences, verbatim
 from sakura.models.gguf.split import first_part
 from sakura.settings import Settings
 from sakura.utils.hardware import Hardware, detect
@@ -35,6 +35,12 @@ class Comparison(BaseModel):
     timings: dict[str, Timing] = {}
     failures: dict[str, str] = {}
     """Why an engine has no timing."""
+    page_failures: dict[str, str] = {}
+    """The same in the page's terms, which a message loses when it is stored."""
+
+    def failure(self, engine: str) -> Text:
+        usual = self.failures[engine]
+        return recognized(usual).on_page(recognized(self.page_failures.get(engine, usual)))
 
     @property
     def faster(self) -> str:
@@ -53,6 +59,7 @@ def recall(settings: Settings, hardware: Hardware | None = None) -> Comparison |
 
 def remember(settings: Settings, comparison: Comparison) -> None:
     records, path = _read(settings), _path(settings)
+    comparison.page_failures = {name: localize(why, Audience(page=True)) for name, why in comparison.failures.items()}
     records.setdefault(_model_key(settings), {})[_card_key(detect())] = comparison
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -15,7 +15,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from sakura.errors import SetupError
-from sakura.i18n import join, listed, msg, recognized, sentences
+from sakura.i18n import Text, join, listed, msg, recognized, sentences, verbatim
 from sakura.infers.child.comparisons import forget_all
 from sakura.infers.child.environment import REQUIREMENTS, Environment
 from sakura.infers.child.fit import TORCH_BUILDS, torch_build
@@ -32,7 +32,7 @@ from sakura.models.downloads.files import (
     writing,
 )
 from sakura.models.downloads.wheels import package_index
-from sakura.models.fixes import USE_MIRRORS
+from sakura.models.fixes import CHECK_NETWORK, USE_MIRRORS
 from sakura.models.sizing.memory import GIB
 from sakura.settings import Settings
 from sakura.utils.children import Child
@@ -55,9 +55,7 @@ _UNPACKED = 2
 _POLL = 0.1
 # untranslated: Python code
 _IMPORTS = "import accelerate, pydantic, torch, transformers, triton"
-_ADVICE = msg(
-    "Try again, and it resumes. --mainland_china chooses mirrors there, and --package_index and --torch_index others."
-).on_page(USE_MIRRORS)
+
 # untranslated: uv's own words
 _NO_ANSWER = ("error sending request", "timed out", "dns error", "failed to download", "failed to fetch")
 
@@ -82,7 +80,7 @@ def source_hosts(settings: Settings, build: str) -> list[str]:
 def install(settings: Settings, report: Report, build: str, unpacking: Callable[[], None] = lambda: None) -> None:
     """The engine counts as installed only once it has been seen to import. `report` may raise to stop it."""
     environment = Environment(settings)
-    origin = Origin(_NAME, package_index(settings), _ADVICE, InstallFailed)
+    origin = _origin(settings, _NAME, package_index(settings))
     tools, downloads = _Tools(settings, report), environment.folder / "downloads"
     log.info(
         msg(
@@ -139,7 +137,7 @@ class _Tools:
     """Runs uv and the new Python in the engine's folder, to which all that they write is kept."""
 
     def __init__(self, settings: Settings, report: Report) -> None:
-        self._report = report
+        self._report, self._advice = report, _advice(settings)
         self._folder = Environment(settings).folder
         self.cache = self._folder / "cache"
         self._variables = {
@@ -171,7 +169,7 @@ class _Tools:
             child.kill()
         if status and any(sign in words.lower() for sign in _NO_ANSWER):
             cause = msg("The GPU engine could not be downloaded.")
-            raise InstallFailed(cause, "unreachable", join("\n  ", [_ADVICE, words]))
+            raise InstallFailed(cause, "unreachable", join("\n  ", [self._advice, words]))
         if status:
             fix = sentences(
                 msg("Check the disk's free space and the antivirus program, and try again."), missing_dll_fix()
@@ -194,7 +192,7 @@ def _choose_wheels(tools: _Tools, settings: Settings, build: str, report: Report
         wheel = package["wheels"][0]  # uv lists only those that suit this Python.
         url = wheel["url"]
         name = unquote(urlsplit(url).path).rpartition("/")[2]
-        size = wheel.get("size") or size_at(Origin(name, url, _ADVICE, InstallFailed), url, report)
+        size = wheel.get("size") or size_at(_origin(settings, verbatim(name), url), url, report)
         wheels.append(RemoteFile(name, url, size, wheel.get("hashes", {}).get("sha256")))
     return wheels
 
@@ -204,6 +202,18 @@ def torch_index(settings: Settings, build: str) -> str | None:
     if settings.torch_index is None and sys.platform == "linux" and build == _PYPI_BUILD:
         return None
     return f"{(settings.torch_index or hosts(settings.in_china).torch).rstrip('/')}/{build}"
+
+
+def _origin(settings: Settings, name: Text, url: str) -> Origin:
+    return Origin(name, url, _advice(settings), InstallFailed)
+
+
+def _advice(settings: Settings) -> Text:
+    advice = msg(
+        "Try again, and it resumes. --mainland_china chooses mirrors there, and --package_index and --torch_index "
+        "others."
+    )
+    return advice.on_page(CHECK_NETWORK if settings.in_china else USE_MIRRORS)
 
 
 def _own_python_suits() -> bool:

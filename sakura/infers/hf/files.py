@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sakura.errors import SetupError
 from sakura.i18n import listed, msg, sentences
+from sakura.models.fixes import CHECK_NETWORK
 from sakura.models.identity import Model
 from sakura.utils.network import cause_of
 
@@ -82,7 +83,7 @@ def download(model: Model, revision: str | None) -> Path:
         if folder := _cached(model, revision):
             return folder
         cause = msg("{name} could not be downloaded ({cause}).", name=model.source, cause=cause_of(error))
-        fix = msg("Try again, or set HF_ENDPOINT to a mirror.").on_page(msg("Check the network and press Try again."))
+        fix = msg("Try again, or set HF_ENDPOINT to a mirror.").on_page(CHECK_NETWORK)
         raise SetupError(sentences(cause, fix)) from error
 
 

@@ -106,7 +106,7 @@ def _assemble(origin: Origin, archives: list[Path], folder: Path) -> None:
             "Check that no antivirus program blocks it, and press Try again."
         )
         cause = msg("Cannot run {program}: {cause}.", program=NAME, cause=error.cause)
-        raise SetupError(sentences(refusal, cause, fix.on_page(on_page))) from error
+        raise SetupError(sentences(refusal, cause, fix.on_page(on_page), error.words)) from error
 
 
 def _unpack(archive: Path, folder: Path) -> None:

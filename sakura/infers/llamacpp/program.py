@@ -42,11 +42,11 @@ _MIB = 2**20
 
 
 class CannotRun(SetupError):
-    """The program does not start on this machine, or is not llama-server."""
+    """The program does not start on this machine, or is not llama-server. `words` are the last that it printed."""
 
-    def __init__(self, message: Text, cause: Text) -> None:
+    def __init__(self, message: Text, cause: Text, words: Text | None = None) -> None:
         super().__init__(message)
-        self.cause = cause
+        self.cause, self.words = cause, words
 
 
 def installs_folder(settings: Settings) -> Path:
@@ -168,6 +168,7 @@ def unused_gpu_warning(program: Path, hardware: Hardware) -> Text:
 
 
 def _run(path: Path, flag: str) -> str:
+    said = None
     try:
         result = subprocess.run([str(path), flag], timeout=_TIMEOUT, **launch_options())
     except subprocess.TimeoutExpired:
@@ -179,7 +180,7 @@ def _run(path: Path, flag: str) -> str:
             return str(result.stdout)
         why = msg("it {cause}", cause=describe_exit(result.returncode))
         if words := " ".join(result.stdout.strip().splitlines()[-2:]).rstrip("."):
-            why = msg("{cause}. It said: {words}", cause=why, words=words)
+            said = msg("It said: {words}.", words=words)
     cause = msg("Cannot run {program}: {cause}.", program=path, cause=why)
     fix = msg("Run `sakura engine install`, or set --llama_server to a build for this machine.")
-    raise CannotRun(sentences(cause, fix.on_page(REINSTALL), missing_dll_fix()), why)
+    raise CannotRun(sentences(cause, fix.on_page(REINSTALL), missing_dll_fix(), said), why, said)

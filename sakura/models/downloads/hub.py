@@ -15,7 +15,7 @@ import httpx
 from sakura.errors import SetupError
 from sakura.i18n import listed, msg, sentences
 from sakura.models.downloads.files import Origin, RemoteFile
-from sakura.models.fixes import USE_MIRRORS
+from sakura.models.fixes import CHECK_NETWORK, USE_MIRRORS
 from sakura.models.gguf.split import part_names
 from sakura.models.releases import Release
 from sakura.settings import Settings
@@ -53,7 +53,7 @@ class HubModel:
 
     def via(self, settings: Settings) -> "HubModel":
         """From the public mirror in mainland China, unless the user has named a hub."""
-        chosen = settings.in_china and not os.environ.get("HF_ENDPOINT", "").strip()
+        chosen = settings.in_china and not _named_hub()
         return replace(self, mirror=self.mirror or chosen)
 
     @property
@@ -62,10 +62,11 @@ class HubModel:
 
     @property
     def endpoint(self) -> str:
-        address = "" if self.mirror else os.environ.get("HF_ENDPOINT", "").strip().rstrip("/")
+        address = "" if self.mirror else _named_hub()
         if address and not address.lower().startswith(("http://", "https://")):
             problem = msg("HF_ENDPOINT must be a whole address, such as {example}.", example=hosts(True).hub)
-            raise SetupError(problem)
+            fix = msg("Correct that environment variable or delete it, and start Sakura again.")
+            raise SetupError(problem.on_page(sentences(problem, fix)))
         return address or hosts(self.mirror).hub
 
     @property
@@ -75,10 +76,8 @@ class HubModel:
     @property
     def origin(self) -> Origin:
         what = f"{self.repository}/{self.file}" if self.file else self.repository
-        if self.mirror:
-            again = msg("Try again, or set HF_ENDPOINT to another mirror.").on_page(
-                msg("Check the network and press Try again.")
-            )
+        if self.mirror or _named_hub():  # A hub that the user has named outranks the choice of mirrors.
+            again = msg("Try again, or set HF_ENDPOINT to another mirror.").on_page(CHECK_NETWORK)
         else:
             again = msg("Try again, or add --mainland_china, or set HF_ENDPOINT.").on_page(USE_MIRRORS)
         by_hand = msg("Or get {what} some other way, and give the path to --model_name_or_path.", what=what)
@@ -97,6 +96,10 @@ def look_up(source: HubModel) -> list[RemoteFile]:
         headers = build_hf_headers(token=False if source.mirror else None)
         names = part_names(source.file)[::-1] if source.file else _checkpoint(client, source, headers)
         return [_describe(client, source, name, headers) for name in names]
+
+
+def _named_hub() -> str:
+    return os.environ.get("HF_ENDPOINT", "").strip().rstrip("/")
 
 
 def _describe(client: httpx.Client, source: HubModel, name: str, headers: dict[str, str]) -> RemoteFile:
@@ -141,8 +144,12 @@ def _check_answer(source: HubModel, response: httpx.Response) -> None:
     if not response.is_error:
         return
     causes = {
-        "GatedRepo": msg("it needs its terms accepted on the hub, and that account's token in HF_TOKEN"),
-        "RepoNotFound": msg("there is no such repository, or it is private and HF_TOKEN gives no access"),
+        "GatedRepo": msg("it needs its terms accepted on the hub, and that account's token in HF_TOKEN").on_page(
+            msg("it is given only to accounts that have accepted its terms")
+        ),
+        "RepoNotFound": msg("there is no such repository, or it is private and HF_TOKEN gives no access").on_page(
+            msg("there is no such repository, or it is private")
+        ),
         "RevisionNotFound": msg("it has no revision {revision}", revision=source.revision or "main"),
         "EntryNotFound": msg("the repository has no such file"),
     }
