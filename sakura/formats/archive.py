@@ -13,6 +13,8 @@ from sakura.errors import FileError
 from sakura.formats.limits import MAX_MEMBERS, MAX_TEXT_BYTES, MAX_UNPACKED_BYTES, check_size
 from sakura.i18n import Text, msg
 
+_LEADING_JUNK = 64
+"""Bytes. Some download scripts put a line break or a byte order mark before the file, which reading apps skip."""
 _COMPRESSED_ALREADY = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".mp3", ".mp4", ".m4a", ".woff", ".woff2")
 
 
@@ -21,7 +23,7 @@ class Archive:
         self.name = name
         if not data:
             raise FileError(msg("{name} is empty. Get the file again.", name=name), reason="empty")
-        if not data.startswith(b"PK"):
+        if not data.startswith(b"PK") and b"PK\x03\x04" not in data[:_LEADING_JUNK]:
             raise FileError(
                 msg(
                     "{name} is not a ZIP archive, as a file with this extension has to be. "

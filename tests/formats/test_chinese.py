@@ -35,6 +35,7 @@ DUAL = {
     "below.srt": cues("<i>{ja}</i>\n<b>{zh}</b>"),
     "beside.srt": cues("{zh} {ja}").replace("百宝箱 宝箱", "百宝箱 宝箱だ"),
     "converted.srt": cues("{ja}\\N{zh}"),
+    "twice.srt": cues("{ja}") + cues("{zh}"),
     "rows.vtt": "WEBVTT\n\n" + cues("{ja}\n{zh}"),
     "styles.ass": each(lambda n, ja, zh: event(n, "A", ja)) + each(lambda n, ja, zh: event(n, "B", zh)),
     "rows.ass": each(lambda n, ja, zh: event(n, "A", f"{zh}\\N{{\\fs30\\fnゴシック}}{ja}")),

@@ -260,10 +260,13 @@ LAX = {
     ),
     "a folder around it": pack({f"本/{name}": data for name, data in unpack(epub()).items()}),
     "a stale list of encrypted files": epub(members=encryption(AES, "OPS/gone.css")),
+    "a line break before it": b"\r\n" + epub(),
     "a stale declaration": edited(CHAPTER, "utf-8", "Shift_JIS"),
 }
 FAULTY = {
     "no container": epub(members={"META-INF/container.xml": None}),
+    "an empty container": epub(members={"META-INF/container.xml": ""}),
+    "a contents with no tag": epub(members={"OPS/toc.ncx": "404: Not Found"}),
     "a faulty package": edited("OPS/book.opf", "</dc:creator>", '</dc:creator><meta opf:a=b name="<"></meta>'),
     "a faulty contents": edited("OPS/toc.ncx", "</navLabel>", "</navlabel></b>"),
     "another encoding": epub(

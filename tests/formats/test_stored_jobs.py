@@ -74,3 +74,17 @@ def test_a_corrected_cue_stays_when_a_new_edition_gives_it_chinese(api):
     api.edit(job, 1, "快起床")
     api.send("PUT", f"jobs/{job}/source", file("天亮啦\n朝だよ", "起来吧\n起きて").encode(), "new.srt")
     assert api.download(job) == file("天亮啦\n朝だよ", "起来吧\n快起床")
+
+
+def test_the_rule_that_a_dual_language_files_notice_names_has_it_translated(api):
+    source = "1\n00:00:01,000 --> 00:00:02,000\n天亮啦\n朝だよ\n起きて\n"
+    project = api.project("dual")
+    job = api.wait(api.upload(source.encode(), "new.srt", project=project))
+    assert api.download(job["id"]) == source
+    rule = job["notices"][0]["message"].split("`")[1]
+    api("PATCH", f"projects/{project}", json={"rules": rule})
+    assert api.download(api.translated(source.encode(), "again.srt", project=project)).splitlines()[2:] == [
+        "天亮啦",
+        chinese("朝だよ"),
+        chinese("起きて"),
+    ]

@@ -65,6 +65,8 @@ class _Writer(HTMLParser):
     handle_pi = handle_comment
 
     def finish(self) -> str:
+        if not self._opened:  # A file with no tag at all says nothing, and the rest of the book does without it.
+            self._written.append("<empty/>")
         self._close(0)
         return "".join(self._written)
 

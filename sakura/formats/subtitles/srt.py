@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
@@ -30,12 +31,15 @@ class Srt(Subtitles):
     def _cues(self) -> Iterator[Cue]:
         numbered = list(lines(self._text))
         timings = [index for index, line in enumerate(numbered) if self._TIMING.match(line.text)]
+        seen: Counter[str] = Counter()  # A translation may be a second cue with the same times.
         for number, (timing, following) in enumerate(zip(timings, [*timings[1:], None], strict=False), 1):
             body = self._body(numbered[timing + 1 : following], last=following is None)
             start, end = (body[0].start, body[-1].end) if body else (0, 0)
             voice = self._VOICE.search(self._text, start, end)
             place = f"cue {number}, line {numbered[timing].number + 1}"
-            yield Cue(start, end, place, numbered[timing].text, voice[1].strip() if voice else "")
+            clocks = numbered[timing].text
+            seen[clocks] += 1
+            yield Cue(start, end, place, clocks, voice[1].strip() if voice else "", track=str(seen[clocks]))
 
     def _body(self, following: list[Line], last: bool) -> list[Line]:
         """Players read up to the next cue's number, whether blank lines are missing or too many."""
