@@ -33,11 +33,6 @@ class Progress(NamedTuple):
     """Why nothing moves, if it does not."""
 
 
-def same_command(fresh: bool) -> str:
-    """What to run to go on from where a run stopped."""
-    return "the same command without --fresh" if fresh else "the same command"
-
-
 @dataclass(frozen=True)
 class Waiter:
     workspace: Workspace

@@ -105,3 +105,11 @@ def test_a_translation_is_not_written_under_another_formats_suffix(sakura, write
     assert advice in sakura("translate", "ch1.txt", "-o", output, status=1).err
     assert (Path(output).exists(), sakura.loads) == (False, 0)
     sakura("translate", "ch1.txt", "-o", "ch1.v2")
+
+
+def test_the_flag_for_a_translations_encoding_is_named_in_chinese_too(sakura, write):
+    write("book.txt", ["朝だ。"])
+    write("old.txt", ["早上。"], "gbk")
+    words = ("import", "book.txt", "--translation", "old.txt", "--translation_encoding", "utf-8", "--language", "zh")
+    error = sakura(*words, status=1, named=False).err
+    assert "--translation_encoding" in error and "请" in error and "Save it" not in error
