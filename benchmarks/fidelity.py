@@ -98,7 +98,8 @@ def score(work: Sequence[Batch], glossary: Glossary, outcome: Sequence[tuple[Res
             count["lost"] += (Counter(CODE.findall(line)) - Counter(CODE.findall(translation))).total()
         for index, line in enumerate(batch.lines):
             for term in glossary.required(line):
-                count.update(terms=1, obeyed=obeyed(term, result.lines[index] if even else text))
+                used, alone = obeyed(term, result.lines[index] if even else text), len(batch.lines) == 1
+                count.update(terms=1, obeyed=used, terms_alone=alone, obeyed_alone=used and alone)
     rows = {
         "Right line count": f"{count['even'] / len(work):.1%}",
         "Loops without a warning": f"{count['silent']:d}",
@@ -109,6 +110,8 @@ def score(work: Sequence[Batch], glossary: Glossary, outcome: Sequence[tuple[Res
     }
     if count["terms"]:
         rows[f"Terms obeyed, of {count['terms']:,}"] = f"{count['obeyed'] / count['terms']:.1%}"
+    if alone := count["terms_alone"]:
+        rows[f"Of those, the {alone:,d} in requests of one line"] = f"{count['obeyed_alone'] / alone:.1%}"
     if count["codes"]:
         rows[f"Codes lost, of {count['codes']:,}"] = str(count["lost"])
     if work[0].references:

@@ -70,6 +70,22 @@ def _added(*frames: str) -> Spoiler:
     return _one_line(lambda source, right, chance: (source, right, chance.choice(frames).format(right, source=source)))
 
 
+def _replaced(*replies: str) -> Spoiler:
+    return _one_line(lambda source, right, chance: (source, right, chance.choice(replies)))
+
+
+def _broken_character(source: str, right: str, chance: random.Random) -> tuple[str, str, str]:
+    at = chance.randrange(len(right))
+    return source, right, right[:at] + chance.choice(["\ufffd", "锟斤拷", "<0xE7>", "çš„"]) + right[at + 1 :]
+
+
+def _changed_sign(source: str, right: str, chance: random.Random) -> tuple[str, str, str]:
+    said, meant, wrong = chance.choice(
+        [("気温-5度", "气温-5度", "气温5度"), ("気温3度", "气温3度", "气温零下3度"), ("速さ+20", "速度+20", "速度-20")]
+    )
+    return f"{said}、{source}", f"{meant}，{right}", f"{wrong}，{right}"
+
+
 def _spaced_word(source: str, right: str, chance: random.Random) -> tuple[str, str, str] | None:
     if not (words := [word for word in re.findall("[A-Za-z]{2,}", right) if word in source]):
         return None
@@ -149,17 +165,25 @@ SHIFTS: dict[str, Spoiler] = {
     "Two lines merged, and another split": _merged_and_split,
 }
 FAULTS: dict[str, Spoiler] = {
-    "Quotes or brackets lost": _lost("「{}」", "『{}』", "（{}）", "【{}】"),
-    "List mark lost": _lost("・{}", "1. {}", "③{}", "(2){}", "- {}"),
-    "Speaker's label lost": _lost("（美咲）{}", "【健太】{}", "真由美「{}」", "太郎：{}"),
+    "Quotes or brackets lost": _lost("「{}」", "『{}』", "（{}）", "【{}】", "[{}]", "～{}～"),
+    "List mark lost": _lost("・{}", "1. {}", "③{}", "(2){}", "- {}", "Ａ．{}", "Ⅱ．{}", "b) {}"),
+    "Speaker's label lost": _lost("（美咲）{}", "【健太】{}", "真由美「{}」", "太郎：{}", "[美咲]{}", "太郎: {}"),
     "Symbol lost": _lost("♪ {}", "{}➡", "📱{}", "{}♡", "{}(*´ω｀*)"),
+    "Dash or ellipsis lost": _lost("――{}", "……{}", "「――{}」"),
     "Spaces in a Latin word": _one_line(_spaced_word),
     "Spaces in a placeholder": _one_line(_spaced_code),
     "Traditional characters": _one_line(_wrong_script),
     "Echo of the prompt": _added("将下面的日文文本翻译成中文：{}", "译文：{}", "{source} → {}"),
+    "Words before the translation": _added("这句话的意思是：{}", "好的，以下是翻译：{}", "中文意思：{}"),
     "Added note": _added("{}（注：这是一种委婉的说法）", "{}\n译者注：此处采用意译。", "{}【译注：原文是双关语】"),
     "Repeats miscounted": _one_line(_more_repeats),
     "Number changed": _one_line(_changed_number),
+    "Sign changed": _one_line(_changed_sign),
+    "Reply in another language": _replaced(
+        "I see what you mean.", "That is not the case", "그렇지 않습니다", "Я не знаю."
+    ),
+    "Refusal": _replaced("抱歉，我无法翻译这段内容。", "对不起，我不能协助处理该请求。", "作为一个AI，我不能回答。"),
+    "Broken character": _one_line(_broken_character),
     "One reply for two lines": _same_reply,
     "Reply copied from the history": _from_history,
     "Thought before the reply": _thought,

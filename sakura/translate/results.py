@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from sakura.i18n import Text
+from sakura.translate.guard.ignored import IgnoredTerms
 
 
 class Fault(StrEnum):
@@ -14,17 +15,20 @@ class Fault(StrEnum):
 
     FAILED = "failed"
     EMPTY = "empty"
+    REFUSAL = "refusal"
     LOOP = "loop"
     CUT = "cut"
     LINES = "lines"
     CODE = "code"
     COPY = "copy"
+    LANGUAGE = "language"
     LENGTH = "length"
+    GARBLED = "garbled"
     KANA = "kana"
     NUMBER = "number"
     TERM = "term"
     FORM = "form"
-    """What a repair mends by rule. It is left only where the text had been sent already."""
+    """What a repair mends by rule. It is left where the text had been sent already, or a mark's place is unknown."""
 
 
 _NONE = dict.fromkeys(Fault, 0)
@@ -63,6 +67,8 @@ class Tally:
         self.found, self.mended, self.left = Counter(_NONE), Counter(_NONE), Counter(_NONE)
         self.retries = 0
         self.discarded_tokens = 0
+        self.ignored = IgnoredTerms()
+        """The terms that were missed in lines which were streamed, and so could not be asked again."""
         self._lock = threading.Lock()
 
     def count(self, found: Collection[Fault], left: Collection[Fault] = ()) -> None:

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sakura.translate import Glossary
-from sakura.translate.guard.numbers import changed_number
+from sakura.translate.guard.checks.numbers import changed_number
 from sakura.types import Message, Term
 from tests.support.scripted import Scripted
 from tests.translate.helpers import ASK, chat, kinds, source_of, sources, translate
@@ -202,3 +202,29 @@ def test_short_lines_in_step_cost_one_request(right):
     backend = Scripted(knowing(right))
     translate(backend, list(right))
     assert sources(backend) == ["\n".join(right)]
+
+
+@pytest.mark.parametrize(
+    ("source", "wrong", "right"),
+    [
+        ("気温は-5度だ", "气温是5度", "气温是零下五度"),
+        ("気温は－５度まで下がった", "气温下降到了5度", "气温下降到了-5度"),
+        ("気温は5度だ", "气温是零下5度", "气温是5度"),
+        ("マイナス5度だ", "是5度", "是负5度"),
+        ("攻撃力-10", "攻击力提升10", "攻击力降低10"),
+        ("攻撃力+10", "攻击力-10", "攻击力提升10"),
+        ("HP-50になる", "HP+50", "HP减少50"),
+        ("攻撃力が10下がる", "攻击力-20", "攻击力-10"),
+        ("3-5日かかる", "需要3到6天", "需要3到5天"),
+        ("3日～5日", "3天-6天", "3天-5天"),
+        ("F-15が飛ぶ", "F16在飞", "F15在飞"),
+        ("確率は30%だ", "概率是30", "概率是百分之30"),
+        ("1500円です", "是1500美元", "是1500日元"),
+        ("3月5日に会う", "5月3日见", "3月5号见"),
+        ("第一章　旅立ち", "第四章　启程", "第1章　启程"),
+        ("二時に会おう", "三点见吧", "两点见吧"),
+    ],
+)
+def test_what_stands_beside_a_number_is_part_of_it(source, wrong, right):
+    assert changed_number(source, wrong)
+    assert changed_number(source, right) is None

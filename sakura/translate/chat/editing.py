@@ -5,14 +5,10 @@ import re
 from sakura.translate.guard.copies import Earlier
 from sakura.translate.guard.original import Original
 from sakura.translate.guard.repairs import repair
-from sakura.translate.guard.repairs.additions import (
-    may_become_echo,
-    note_start,
-    translated_lines,
-    without_echo,
-    without_notes,
-)
-from sakura.translate.guard.repairs.labels import label_of
+from sakura.translate.guard.repairs.additions import translated_lines
+from sakura.translate.guard.repairs.echoes import may_become_echo, without_echo
+from sakura.translate.guard.repairs.frame import opening_length
+from sakura.translate.guard.repairs.notes import note_start, without_notes
 from sakura.translate.guard.repairs.pairs import UNWRITTEN
 from sakura.translate.guard.repairs.script import is_simplified
 from sakura.types import Chunk
@@ -57,12 +53,12 @@ class LineEditor:
         return self._send("\n".join([first, *lines[1:]]).rstrip(), "")
 
     def _opened(self) -> bool:
-        """Whether the line has surely begun: with no echo, with any label that it has, and as no copy."""
+        """Whether the line has surely begun: with no echo, with any label or list mark that it has, and as no copy."""
         text = without_echo(self._original, self._held.lstrip())
-        label = label_of(self._original.text)
+        opening = opening_length(self._original.text)
         return (
             any(map(str.isalpha, text))
-            and len(text) > (label.end() + 2 if label else 0)
+            and len(text) > (opening + 2 if opening else 0)
             and not may_become_echo(self._held.lstrip())
             and not self._earlier.has_one_that_opens(text)
         )

@@ -16,8 +16,7 @@ from sakura.types import Chunk, Sampling
 
 TICK = Chunk()
 _AT_A_TIME = 24
-_TICK_EVERY = 48
-"""Both count characters."""
+"""Characters that are read together, when nobody waits for each token."""
 
 
 class Attempt:
@@ -35,7 +34,7 @@ class Attempt:
     def run(
         self, session: Session, prompt: str, sampling: Sampling, *, watched: bool = True, live: bool = False
     ) -> Generator[Chunk, None, None]:
-        """Yields the text as it comes if `live`, and else a tick after each line, and now and then within one."""
+        """Yields the text as it comes if `live`, and else a tick after each line and every few words."""
         watch, stopped = self.watch, None
         shown = 0
         with closing(clean_stream(session, prompt, sampling, True, at_a_time=0 if live else _AT_A_TIME)) as chunks:
@@ -47,9 +46,8 @@ class Attempt:
                     stopped = checks.CUT if chunk.finish == "length" else None
                 if stopped:
                     break
-                if live or "\n" in chunk.text or not (chunk.tokens and shown) or len(watch.text) - shown >= _TICK_EVERY:
-                    yield Chunk(watch.text[shown : watch.safe]) if live else TICK
-                    shown = watch.safe
+                yield Chunk(watch.text[shown : watch.safe]) if live else TICK
+                shown = watch.safe
         self.stopped = None if stopped is NOTED else stopped
 
     @property

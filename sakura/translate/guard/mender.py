@@ -35,7 +35,7 @@ TRIES = 3
 
 _SMALLEST_PART = 16
 _RUNAWAY = {Fault.LOOP, Fault.LENGTH, Fault.CUT, Fault.LINES}
-_LOCAL = {Fault.TERM, Fault.NUMBER, Fault.KANA}
+_LOCAL = {Fault.TERM, Fault.NUMBER, Fault.KANA, Fault.GARBLED, Fault.LANGUAGE}
 """The faults that leave a paragraph's other sentences sound."""
 
 

@@ -5,7 +5,9 @@ from sakura.translate.batching import sentences
 from sakura.translate.guard import checks
 from sakura.translate.guard.loops import LoopWatch
 from sakura.translate.guard.original import Original
-from sakura.translate.guard.repairs.additions import translated_lines, without_echo, without_notes
+from sakura.translate.guard.repairs.additions import translated_lines
+from sakura.translate.guard.repairs.echoes import without_echo
+from sakura.translate.guard.repairs.notes import without_notes
 from sakura.translate.results import Doubt, Fault
 from sakura.types import Finish
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from sakura.translate.guard.original import Original
-from sakura.translate.guard.repairs.additions import without_echo, without_notes
+from sakura.translate.guard.repairs.echoes import without_echo
 from sakura.translate.guard.repairs.frame import framed
+from sakura.translate.guard.repairs.notes import without_notes
 from sakura.translate.guard.repairs.script import simplified
 from sakura.translate.guard.repairs.words import joined, trimmed
 

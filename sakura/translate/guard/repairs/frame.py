@@ -4,17 +4,21 @@ They nest, as in `📱（健太）「着いた♪」`, so they are taken off bot
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
+from unicodedata import normalize
 
 from sakura.translate.faces import cover_faces
 from sakura.translate.guard.original import Original
 from sakura.translate.guard.repairs.labels import AS_WORD, label_of, rendering, restored_label
 from sakura.translate.guard.repairs.pairs import BRACKETS, QUOTES, UNWRITTEN, Family, restyled, rewrapped
+from sakura.translate.guard.repairs.pauses import opening_pause, with_closing_pause
+from sakura.translate.guard.repairs.script import simplest
+from sakura.translate.guard.repairs.spelled import is_spelled_out
 from sakura.utils.japanese import HAN
 
-_SYMBOLS = "※←↑→↔-⇿⌚-⏿■-➿⬀-⯿\U0001f000-\U0001faff"
+_SYMBOLS = "※†‡^←↑→↔-⇿⌚-⏿■-➿⬀-⯿\U0001f000-\U0001faff"
 _FILLERS = "～〜~ 　\ufe0f\u200d"
 _SYMBOL = re.compile(f"[{_SYMBOLS}]")
 _SYMBOL_RUN = re.compile(f"[{_SYMBOLS}{_FILLERS}]*")
@@ -22,12 +26,20 @@ _DECORATION = re.compile("(?:[★☆☀-➿\U0001f000-\U0001faff][\ufe0f\u200d]?
 _BOUNDARY = re.compile(r"[，、。！？…\s]+|$")
 
 _LIST_MARK = re.compile(
-    r"(?:[・･•·●*＊\-－](?![・･•·●*＊\-－\d])|[①-⒛]|[(（]?\d{1,3}[)）]|\d{1,3}(?:[.．]\d{1,2})*[.．、](?!\d))\s*"
+    r"(?:[・･•·●*＊\-－](?![・･•·●*＊\-－\d])|[>＞]+(?![<＜_＿.])|〇(?![〇×年月日時円])"
+    r"|[①-⒛ⓐ-ⓩⒶ-Ⓩ㈠-㈩㊀-㊉]|[(（]?\d{1,3}[)）]|\[\d{1,3}\]|[QAＱＡ]?\d{1,3}(?:[.．-]\d{1,2})*[.．、：:](?!\d)"
+    r"|(?:[IVX]{2,4}|[A-Za-zＡ-Ｚａ-ｚⅠ-ⅻ])(?:[)）]|[.．](?![A-Za-zＡ-Ｚａ-ｚ.．]))|[一二三四五六七八九十]{1,3}[、．](?![一二三四五六七八九十]))\s*"
 )
+_INITIAL = re.compile("[A-ZＡ-Ｚ][.．] ?[ァ-ヺ]")
+_ENCLOSED = re.compile(r'([～〜~＝=＊*＿－\-"]++)((?:(?!\1).)+)(\1)|(\[)([^\[\]]+)(\])|(<)([^<>]+)(>)')
+_ENCLOSING = '～〜~＝=＊*＿－-—"“”「」『』[]［］【】<>＜＞《》〈〉（）()'
 _LIST_MARK_IN_WORDS = re.compile("[(（]?第?[一二三四五六七八九十]{1,3}[)）、，.]")
 
-_MAY_BE_FRAMED = re.compile(rf"^[^ぁ-ヺ{HAN}]|[{_SYMBOLS}「」『』〝〟（）()【】〔〕［］《》〈〉＜＞≪≫⦅⦆｟｠：]|ノシ|ﾉｼ")
-_WORDS = re.compile(f"[ぁ-ゖァ-ネハ-ヺー{HAN}々A-Za-z，、。！？…]+")
+_MAY_BE_FRAMED = re.compile(
+    rf"^[^ぁ-ヺ{HAN}]|^[一二三四五六七八九十]+[、．]|ノシ|ﾉｼ"
+    rf"|[{_SYMBOLS}「」『』〝〟（）()【】〔〕［］《》〈〉＜＞≪≫⦅⦆｟｠〖〗｛｝\[<：:―—…‥～〜]"
+)
+_WORDS = re.compile(f"(?:[ぁ-ゖァ-ネハ-ヺ{HAN}々A-Za-z，。！？]++|(?<=\\w)ー|(?<![一二三四五六七八九十\\d])、)+")
 """All that no repair puts back. ノ is left out, as it may be the arm of a face."""
 _DEEPEST = 8
 
@@ -48,7 +60,7 @@ def framed(original: Original, line: str) -> str:
         return line
     source, heads, tails = original.text, "", ""
     for _ in range(_DEEPEST):
-        found = ((name, layer) for name, find in _LAYERS.items() if (layer := find(original, source, line)))
+        found = ((name, layer) for name, find in _LAYERS if (layer := find(original, source, line)))
         name, layer = next(found, ("", None))
         if not (layer and layer.reply and layer.source):
             break
@@ -61,8 +73,15 @@ def framed(original: Original, line: str) -> str:
     if "quotes" not in original.off:
         line = restyled(source, line, original.codes)
     if "symbols" not in original.off and not line.endswith(UNWRITTEN):
-        line = _decorated(source, line)
+        line = _decorated(source, with_closing_pause(source, line))
     return heads + line + tails
+
+
+def opening_length(source: str) -> int:
+    """How far a label, or a list mark such as Ａ．, reaches. Until then, a reply's first letters may be part of it."""
+    first = next((at for at, character in enumerate(source) if character.isalnum()), 0)
+    mark = _LIST_MARK.match(source, first) if source[first : first + 1].isalpha() else None
+    return opening.end() if (opening := mark or label_of(source)) else 0
 
 
 def _symbols(original: Original, source: str, line: str) -> Layer | None:
@@ -78,11 +97,20 @@ def _symbols(original: Original, source: str, line: str) -> Layer | None:
     first, last = first if start else 0, last if end < len(source) else len(line)
 
     def choose(wanted: str, given: str) -> str:
-        lost = any(line.count(sign) < source.count(sign) for sign in set(wanted).difference(_FILLERS))
-        return wanted if lost else given
+        signs = set(wanted).difference(_FILLERS)
+        return (
+            wanted
+            if any(line.count(sign) < source.count(sign) and not _is_said(sign, source, line) for sign in signs)
+            else given
+        )
 
     head, tail = choose(source[:start], line[:first]), choose(source[end:], line[last:])
     return Layer(source[start:end], line[first:last], head, tail, first)
+
+
+def _is_said(sign: str, source: str, line: str) -> bool:
+    """In 星を見る★, the 星 of the translation is the source's own."""
+    return is_spelled_out(sign, line) and not is_spelled_out(sign, "".join(map(simplest, source)))
 
 
 def _inside_symbols(text: str) -> tuple[int, int]:
@@ -91,19 +119,54 @@ def _inside_symbols(text: str) -> tuple[int, int]:
     return opening, len(text) - close
 
 
+def _pause(original: Original, source: str, line: str) -> Layer | None:
+    if not (pause := opening_pause(source, line)):
+        return None
+    end, head, start = pause
+    return Layer(source[end:], line[start:], head, start=start)
+
+
+def _enclosure(original: Original, source: str, line: str) -> Layer | None:
+    """As in ～序章～ and [お知らせ]. These signs have other uses, so a reply that has a pair of its own keeps that."""
+    if not (found := _ENCLOSED.fullmatch(source)) or _opens_with_code(original, source):
+        return None
+    head, inside, tail = filter(None, found.groups())
+    if line[0] in _ENCLOSING and (line[0] != head[0] or tail[0] in line.lstrip(head)):
+        words = line.strip(_ENCLOSING)
+        start = line.find(words)
+        return Layer(inside, words, line[:start], line[start + len(words) :], start)
+    words = line.lstrip(head)
+    return Layer(inside, words.rstrip(tail), head, tail, len(line) - len(words))
+
+
+def _opens_with_code(original: Original, source: str) -> bool:
+    return source.startswith(tuple(original.parts[1::2]))
+
+
 def _list_mark(original: Original, source: str, line: str) -> Layer | None:
     if not (mark := _LIST_MARK.match(source)):
         return None
     given = _LIST_MARK.match(line) or _LIST_MARK_IN_WORDS.match(line)
+    if not given and _INITIAL.match(source) and normalize("NFKC", line[0]) == normalize("NFKC", source[0]):
+        return None
     start = given.end() if given else len(mark[0].strip()) * line.startswith(mark[0].strip())
     return Layer(source[mark.end() :], line[start:], mark[0], start=start)
 
 
 def _label(original: Original, source: str, line: str) -> Layer | None:
-    if not ((label := label_of(source)) and (restored := restored_label(original, label, line))):
+    label = None if _opens_with_code(original, source) else label_of(source)
+    if not (label and (restored := restored_label(original, label, line))):
         return None
     head, start = restored
     return Layer(source[label.end() :], line[start:], head, start=start)
+
+
+def _stop_outside(original: Original, source: str, line: str) -> Layer | None:
+    """The full stop of 「はい」。 is taken off, so that the quotes stand at the edges."""
+    if not (source.endswith(("」。", "』。")) and source[0] in "「『") or QUOTES.count(line) > 1:
+        return None
+    words = line.removesuffix("。")
+    return Layer(source[:-1], words, "", line[len(words) :])
 
 
 def _pair(family: Family, original: Original, source: str, line: str) -> Layer | None:
@@ -133,17 +196,23 @@ def _pair(family: Family, original: Original, source: str, line: str) -> Layer |
 def _decorated(source: str, line: str) -> str:
     """A ♪ or an emoji from inside the source goes to the break between clauses that is nearest to its place."""
     for run in list(_DECORATION.finditer(source))[:_DEEPEST]:
-        if line.count(run[0][0]) < source.count(run[0][0], 0, run.end()) and not AS_WORD.match(source, run.end()):
+        sign = run[0][0]
+        lost = line.count(sign) < source.count(sign, 0, run.end())
+        if lost and not (AS_WORD.match(source, run.end()) or _is_said(sign, source, line)):
             place = len(line) * run.start() / len(source)
             at = min((found.start() for found in _BOUNDARY.finditer(line)), key=lambda start: abs(start - place))
             line = line[:at] + run[0] + line[at:]
     return line
 
 
-_LAYERS: dict[str, Callable[[Original, str, str], Layer | None]] = {
-    "symbols": _symbols,
-    "marks": _list_mark,
-    "labels": _label,
-    "quotes": partial(_pair, QUOTES),
-    "brackets": partial(_pair, BRACKETS),
-}
+_LAYERS: Sequence[tuple[str, Callable[[Original, str, str], Layer | None]]] = (
+    ("symbols", _symbols),
+    ("symbols", _pause),
+    ("brackets", _enclosure),
+    ("marks", _list_mark),
+    ("labels", _label),
+    ("quotes", _stop_outside),
+    ("quotes", partial(_pair, QUOTES)),
+    ("brackets", partial(_pair, BRACKETS)),
+)
+"""Each with the name of the repair that it is part of."""

@@ -9,14 +9,18 @@ UNWRITTEN = "\uffff"
 """Stands for the rest of a line that is still being written, so that what closes the line is put after it."""
 
 _MOST = 20
+_NARROW = r"\[[^ -~]{1,30}\]|<[^ -~]{1,30}>"
+"""Around Japanese alone, these brackets spell no code."""
 
 
 class Family:
-    """Marks that a model uses for each other. `others` are never put back, since they also spell codes or inches."""
+    """Marks that a model uses for each other. `others` also spell codes or inches, so they count for less."""
 
     def __init__(self, pairs: str, others: str) -> None:
         self.openers, self.closers = pairs[::2], pairs[1::2]
-        self.pair = re.compile(f"[{self.openers}][^{pairs}]{{1,30}}[{self.closers}]")
+        self.pair = re.compile(
+            f"[{self.openers}][^{pairs}]{{1,30}}[{self.closers}]" + (f"|{_NARROW}" if "[" in others else "")
+        )
         self._opening = self.openers + others[::2]
         self._others = others
         self._mark = re.compile(f"[{re.escape(pairs + others)}](?<![A-Za-z]’)")
@@ -64,12 +68,14 @@ class Family:
 
 
 QUOTES = Family("「」『』〝〟“”‘’", '""')
-BRACKETS = Family("（）()【】〔〕［］《》〈〉＜＞≪≫⦅⦆｟｠", "[]<>")
+BRACKETS = Family("（）()【】〔〕［］《》〈〉＜＞≪≫⦅⦆｟｠〖〗｛｝", "[]<>")
 
 _CORNERS = {"「": "」", "『": "』", "〝": "〟"}
 _CORNER = re.compile("[「『〝]")
 _ROUND = re.compile('[“”‘’"]')
-_ANY_MARK = re.compile(f'[{re.escape(QUOTES.openers + QUOTES.closers + BRACKETS.openers + BRACKETS.closers)}"]')
+_ANY_MARK = re.compile(
+    f'[{re.escape(QUOTES.openers + QUOTES.closers + BRACKETS.openers + BRACKETS.closers + "[]<>")}"]'
+)
 
 
 def rewrapped(family: Family, source: str, line: str, render: Callable[[str], str], codes: Codes) -> str:

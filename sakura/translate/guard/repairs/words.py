@@ -3,19 +3,25 @@
 import re
 import unicodedata
 
+from sakura.translate.batching import sentences
 from sakura.translate.guard.loops import repeats_in
 from sakura.translate.guard.original import Original
 from sakura.utils.japanese import HAN
 
 _LATIN = "A-Za-zＡ-Ｚａ-ｚ"
 _WORDS = (
-    re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]++(?:[-./@'&][A-Za-z0-9]++)+"),
+    re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]++(?:[-./@'&:,_?=+#]{1,3}[A-Za-z0-9]++|\+\+|#)+"),
     re.compile(rf"[{_LATIN}]+[\d_][{_LATIN}\d_]*"),
     re.compile(rf"[{_LATIN}]{{2,}}|\d{{2,}}"),
 )
 """Compounds such as Wi-Fi, then names such as MP3, then their parts."""
+_LETTER_BY_LETTER = re.compile(f"(?:[{HAN}] ){{3}}[{HAN}]")
+_SPACE_IN_CHINESE = re.compile("(?<=[^ -~]) (?=[^ -~])")
 _MOST_WORDS = 50
 _LONGEST = 100
+_SENTENCE = 5
+"""Characters of the shortest sentence that is never doubled for emphasis."""
+_TWICE = re.compile(r"(\w{2,12})\W?\1")
 _NOT_HAN = re.compile(f"[^{HAN}]+")
 _FOUR_TIMES = re.compile(r"(.)(?:.{0,13}?\1){3}")
 _REPEAT = re.compile(rf"([{HAN}]{{1,12}}?)(?:[^\w\n]{{0,2}}\1){{3,}}")
@@ -27,6 +33,8 @@ def joined(original: Original, line: str) -> str:
     spaced = " " in line or "　" in line
     if not (words or spaced):
         return line
+    if _LETTER_BY_LETTER.search(line) and len(original.text.split()) == 1:
+        line = _SPACE_IN_CHINESE.sub("", line)
     if spaced:
         words += [word for pattern in _WORDS for word in pattern.findall(original.words)]
     for word in list(dict.fromkeys(words))[:_MOST_WORDS]:
@@ -55,11 +63,20 @@ def _may_repeat(line: str) -> bool:
     return any(_FOUR_TIMES.match(line, found.start()) for letter in frequent for found in re.finditer(letter, line))
 
 
+def _is_said_once(source: str) -> bool:
+    return len(sentences(source, clauses=True)) == 1 == len(sentences(source)) and not _TWICE.search(source)
+
+
 def trimmed(original: Original, line: str) -> str:
     """Where the source repeats a word and the model has lost count. A repeat that the source lacks is a loop."""
+    half = line[: len(line) // 2]
+    if len(half) >= _SENTENCE and line == 2 * half and half[-1] in "。！？" and _is_said_once(original.words):
+        return half
     if not (_may_repeat(line) and _REPEAT.search(line)):
         return line
     runs = {period: times for period, times in repeats_in(original.words).items() if period * times > 2}
+    if not runs and (twice := _TWICE.search(original.words)):
+        runs = {len(twice[1]): 2}
 
     def cut(found: re.Match[str]) -> str:
         unit = found[1]

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from sakura.i18n import Text, msg, recognized
 from sakura.translate.faces import cover_faces, face_spans
 from sakura.translate.glossary import obeyed, targets
-from sakura.translate.guard.numbers import changed_number
+from sakura.translate.guard.checks.language import is_foreign, is_garbled, is_refusal
+from sakura.translate.guard.checks.numbers import changed_number
 from sakura.translate.guard.original import Original
 from sakura.translate.results import Doubt, Fault
 from sakura.utils.japanese import HAN, KANA
@@ -15,6 +16,8 @@ from sakura.utils.japanese import HAN, KANA
 _KANA = re.compile(f"[{KANA}]+")
 # The arms of a face that has no brackets of the usual kind, such as _(ツ)_/ or ｡ﾟノ.
 _FACE_PART = re.compile(f"(?<![{KANA}{HAN}])[ノﾉツﾂシヮヘへつ](?![{KANA}{HAN}])")
+_SPEECH = re.compile("「[^「」]*[ぁ-ゖ。！？!?…]」(?:と(?!い[うっ]|は|か|「)|って|[「、。 　]|[^ぁ-ゖ])")
+_SETS_OFF_SPEECH = re.compile('[「」『』“”‘’"《【：]')
 _MAY_SHRINK = re.compile(r"(.{1,8}?)\1{2,}|[A-Za-z]+|\s+")
 
 LOOPED = Doubt(Fault.LOOP, msg("The model repeated itself, and was stopped."))
@@ -71,6 +74,32 @@ def kana(original: Original, translated: Translated) -> Iterator[Doubt]:
         yield Doubt(Fault.KANA, msg("Japanese is left in the translation: {text}", text=left[0][:20]))
 
 
+def language(original: Original, translated: Translated) -> Iterator[Doubt]:
+    text = translated.words
+    for term in original.terms:
+        for target in targets(term):
+            text = text.replace(target, "某")
+    if is_foreign(original.words, text):
+        yield Doubt(Fault.LANGUAGE, msg("The reply is not in Chinese, or not all of it."))
+
+
+def refusal(original: Original, translated: Translated) -> Iterator[Doubt]:
+    if is_refusal(original.words, translated.words):
+        yield Doubt(Fault.REFUSAL, msg("The model did not translate the line, but refused or answered it."))
+
+
+def garbled(original: Original, translated: Translated) -> Iterator[Doubt]:
+    if is_garbled(original.text, translated.words):
+        yield Doubt(Fault.GARBLED, msg("The translation has a broken character."))
+
+
+def speech(original: Original, translated: Translated) -> Iterator[Doubt]:
+    """A repair cannot tell where the speech of `「…」と言った` ends in the translation."""
+    opens = original.words.startswith("「") and "quotes" not in original.off
+    if opens and _SPEECH.match(original.words) and not _SETS_OFF_SPEECH.search(translated.words):
+        yield Doubt(Fault.FORM, msg("The translation has lost the quotation marks around speech."))
+
+
 def numbers(original: Original, translated: Translated) -> Iterator[Doubt]:
     words = original.words
     for term in original.terms:  # Its number is the glossary's to render.
@@ -87,7 +116,7 @@ def terms(original: Original, translated: Translated) -> Iterator[Doubt]:
             )
 
 
-CHECKS: Sequence[Check] = (codes, length, kana, numbers, terms)
+CHECKS: Sequence[Check] = (codes, length, kana, language, refusal, garbled, speech, numbers, terms)
 """For a model's line. Loops are found while the reply arrives, and shifts and copies among its lines."""
 
 EDIT_CHECKS: Sequence[Check] = (codes, kana, terms)

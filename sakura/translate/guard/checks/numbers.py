@@ -8,6 +8,8 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from sakura.translate.guard.checks.qualifiers import contradicts
+
 _DIGITS = {
     digit: value
     for value, digits in enumerate(
@@ -25,9 +27,9 @@ _NUMBER = re.compile(
 )
 _TOKEN = re.compile(rf"{_FIGURE}|点[{''.join(_DIGITS)}]+|\S")
 _COUNTED = re.compile(
-    "[人名個本枚匹頭冊台回度歳才年日円階件軒発秒つ]|[ヶかカヵ]月|週間|時間|ゴールド|メートル|キロ|パーセント"
+    "[人名個本枚匹頭冊台回度歳才年日円階件軒発秒章話巻倍つ]|時(?!中)|[ヶかカヵ]月|週間|ゴールド|メートル|キロ|パーセント"
 )
-_ANY_COUNT = re.compile(f"[0-9０-９二三四五六七八九十百千万](?:(?<=\\d)|{_COUNTED.pattern})")
+_ANY_COUNT = re.compile(f"[0-9０-９二三四五六七八九十百千万](?:(?<=\\d)|{_COUNTED.pattern})|第一[章話巻]")
 _LONGEST = 24
 _MOST = 200
 
@@ -61,7 +63,7 @@ _ANY_UNIT = re.compile(f" ?个?半?多?个?(?:{'|'.join(words for units in _UNIT
 _IDIOMS = {
     "12[時时]": "中午|正午|午夜|半夜",
     "24時間": "全天|整天|昼夜",
-    "100(?:%|パー)": "绝对|完全|肯定|一定",
+    "100(?:%|パー)": "绝对|全|肯定|一定",
     "110番": "报警",
     "119番": "救护|急救|消防|火警",
     "180(?:度|°)": "彻底|完全|截然",
@@ -96,7 +98,7 @@ def changed_number(source: str, translation: str) -> str | None:
     missing = []
     for number in mine:
         equal = [other for other in strays if other.value == number.value]
-        if same := next((other for other in equal if not _has_other_unit(number, other)), None):
+        if same := next((other for other in equal if not _differs(number, other)), None):
             strays.remove(same)
         elif equal and _is_count(number) and sum(other.value == number.value for other in mine) == 1:
             return number.found[0]
@@ -112,6 +114,11 @@ def changed_number(source: str, translation: str) -> str | None:
         if given.isdisjoint(_readings(number)) and (others or _is_needed(number, theirs)):
             return number.found[0]
     return None
+
+
+def _differs(number: _Number, other: _Number) -> bool:
+    """Whether two of the same size say different things."""
+    return _has_other_unit(number, other) or contradicts(number.found, other.found)
 
 
 def _has_other_unit(number: _Number, other: _Number) -> bool:
@@ -145,7 +152,8 @@ def _is_count(number: _Number) -> bool:
     """Kanji numerals are also parts of words and names, as in 一緒, 十分 and 千葉."""
     text, (start, end) = number.found.string, number.found.span()
     vague = start > 0 and text[start - 1] in "数何幾"
-    return number.in_digits or (number.value > 1 and not vague and _COUNTED.match(text, end) is not None)
+    counts = number.value > 1 or (text[start - 1 : start] == "第" and text.startswith(("章", "話", "巻"), end))
+    return number.in_digits or (counts and not vague and _COUNTED.match(text, end) is not None)
 
 
 def _numbers(text: str) -> Iterator[_Number]:
