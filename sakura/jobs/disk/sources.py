@@ -45,6 +45,8 @@ def not_japanese(source: Path, document: Document) -> Text | None:
     """A warning, if the file does not look like something to translate."""
     texts = [segment.text for segment in document.segments]
     if not texts:
+        if document.paired:  # Its reader has said why.
+            return None
         if any(omission.reason is Reason.CHINESE for omission in document.omissions):
             return msg("{name} has hardly any kana: it is Chinese already, so its output is a copy of it.", name=source)
         return msg("{name} has no Japanese to translate, so its output is a copy of it.", name=source)
