@@ -9,7 +9,7 @@ import { icon } from "./shared/icons.js";
 import { askForKey } from "./shared/login.js";
 import { problem } from "./shared/notices.js";
 import { recall, remember } from "./shared/storage.js";
-import { canOnlyTranslate, onStatus, status, watchStatus } from "./shared/status.js";
+import { canOnlyTranslate, onStatus, refreshStatus, status, watchStatus } from "./shared/status.js";
 import { loadWords, t } from "./shared/words.js";
 import { corrections } from "./views/proofread/corrections.js";
 import { termChanges } from "./views/glossaries/changes.js";
@@ -30,6 +30,7 @@ const VIEWS = {
 
 const main = document.getElementById("view");
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
+const brand = h("span.brand", h("img", { src: "web/icon.svg", alt: "" }), h("span", "Sakura"));
 let visit = new AbortController();
 
 function applyTheme() {
@@ -42,7 +43,9 @@ function switchTheme() {
   applyTheme();
 }
 
-function showInOtherLanguage() {
+async function showInOtherLanguage() {
+  fill(document.getElementById("notices"));
+  await refreshStatus();
   show();
   document.getElementById("language").focus();
 }
@@ -60,7 +63,7 @@ function header(current, signal) {
     leave.hidden = !hasKey();
   }, signal);
   return [
-    h("span.brand", h("img", { src: "web/icon.svg", alt: "" }), h("span", "Sakura")),
+    brand,
     h("nav", { "aria-label": t("nav.label") }, (canOnlyTranslate() ? ["translate"] : Object.keys(VIEWS)).map(link)),
     h(
       "div.header-tools",

@@ -9,7 +9,6 @@ import pytest
 
 import sakura
 from sakura.api.page import words
-from sakura.formats.account import Reason
 from sakura.infers.supervisor import State
 from sakura.translate.results import Fault
 from tests.support.scripted import Scripted, scripted_app
@@ -41,9 +40,14 @@ def test_every_key_that_is_used_is_worded():
     used = set(re.findall(r'\bt\(\s*"([\w.]+)"', SCRIPTS))
     assert len(used) > 100
     used |= {f"warning.{fault}" for fault in Fault} | {f"engine.{state}" for state in State}
-    used |= {f"omission.{reason}" for reason in Reason}
     used |= {f"banner.{state}" for state in State if state is not State.READY}
     assert used - WORDS["en"].keys() == set()
+
+
+def test_no_word_is_left_unused():
+    families = tuple(set(re.findall(r"`([\w.]+\.)\$\{", SCRIPTS)) - {"error."})
+    codes = {f"error.{code}" for code in re.findall(r'"(\w+)"', SCRIPTS)}
+    assert [key for key in WORDS["en"] if not (f'"{key}"' in SCRIPTS or key.startswith(families) or key in codes)] == []
 
 
 def test_the_page_opens_from_a_link_with_no_credentials_under_a_strict_policy(client):

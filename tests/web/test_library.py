@@ -100,7 +100,7 @@ def test_a_glossary_is_made_filled_exported_and_deleted(site, visit):
     button(page, "New glossary").click()
     page.get_by_label("Name", exact=True).fill("Taken")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("That name is in use")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("There is already a glossary named")
     page.get_by_label("Name", exact=True).fill("物語")
     page.keyboard.press("Enter")
     expect(page.locator(".glossary h2")).to_have_text("物語")

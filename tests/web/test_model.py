@@ -38,7 +38,7 @@ def test_the_first_run_leads_through_a_failure_and_a_pause_to_a_model(serve, vis
 
     button(page, "Download and start (7.6 GB)").click()
     alert = page.get_by_role("alert")
-    for words in ("does not answer", hub.storage[7:]):
+    for words in ("could not be downloaded", hub.storage[7:]):
         expect(alert).to_contain_text(words)
     hub.add(ADVISED.repository, ADVISED.file, gguf_bytes(8 << 20))
     hub.corrupt = True

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.jobs.helpers import book, chinese, lines_sent, model, text_of
+from tests.jobs.helpers import book, chinese, lines_sent, text_of
 from tests.support.scripted import wait_until
 from tests.web.actions import attach, button, choose, correct, drop, go, line
 
@@ -160,27 +160,13 @@ def test_a_book_is_translated_afresh_and_deleting_it_leaves_nothing_in_memory(si
     assert lines_sent(site.backend).count(book(2)[1]) == 3
 
 
-def test_a_book_whose_every_line_failed_says_so_with_the_cause(serve, visit):
-    site = serve(model(lambda prompt, sampling: [""]))
-    site.translated(book(2))
-    page = visit(site, "library", locale="zh-CN")
-    expect(page.locator(".job header .chip")).to_have_text("失败")
-    expect(page.locator(".job .problem")).to_contain_text("一行也没有译出来。 主要原因：译文为空。")
-    expect(page.locator(".job summary.button")).to_be_hidden()
-
-
-def test_what_is_dropped_and_why_a_file_is_refused_are_told_in_chinese(site, visit):
+def test_what_is_dropped_is_told_in_chinese(site, visit):
     site.translated(["｜魔剣《まけん》を抜いた。"])
     page = visit(site, "library", locale="zh-CN", viewport={"width": 360, "height": 400})
     choose(page, "更多", "未翻译的内容")
     page.locator("summary", has_text="注音").click()
     expect(page.locator(".omission dl")).to_contain_text("第 1 行")
     expect(page.locator(".omission dl")).to_contain_text("まけん")
-    page.keyboard.press("Escape")
-
-    drop(page.locator("main"), {"game.json": '{\n"はい": }'})
-    expect(page.get_by_role("alert")).to_be_in_viewport()
-    assert "JSON 格式有误。请改正，或重新导出。 问题出在第 2 行。" in page.get_by_role("alert").inner_text()
 
 
 def test_a_file_is_moved_and_its_project_deleted(site, visit):

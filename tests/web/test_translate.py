@@ -66,7 +66,7 @@ def test_the_language_follows_the_browser_and_choices_are_remembered(serve, visi
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
 
     button(page, "English").click()
-    expect(page.locator(".warning .chip")).to_have_text("Japanese left")
+    expect(page.locator(".warning")).to_have_text("Japanese left")
     button(page, "Light or dark").click()
     page.reload()
     expect(page.locator("html")).to_have_attribute("data-theme", "light")

@@ -10,6 +10,7 @@ const nameInput = () =>
   h("input", {
     value: recall("author") ?? "",
     maxlength: 60,
+    placeholder: t("author.name"),
     autocomplete: "nickname",
     "aria-label": t("author.name"),
   });

@@ -71,7 +71,7 @@ export function languageButton(onSwitched, attributes) {
   const act = async () => {
     await loadWords(other);
     remember("language", other);
-    onSwitched();
+    await onSwitched();
   };
   return button(name, act, { kind: "quiet", lang, ...attributes });
 }

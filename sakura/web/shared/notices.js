@@ -3,32 +3,27 @@
 import { ApiError } from "./api.js";
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
-import { isWorded, language, t } from "./words.js";
+import { isWorded, t } from "./words.js";
 
 const NOTICE_SECONDS = 8;
 
 /** The server's own words, which name the exact cause. */
-export const detail = (message) => message && h("p.detail", { lang: "en" }, message);
+export const detail = (message) => message && h("p.detail", message);
 
-/** A failure: our words for its reason or its code where there are any, and the server's message. */
+/** A failure: the server's message, or our words for one that the page found by itself. */
 export function problem(error, subject) {
-  const { reason, line } = error.details ?? {};
-  if (isWorded(`reason.${reason}`)) {
-    // The server's message is written for the command line, and only repeats this.
-    const cause = h("p", t(`reason.${reason}`, error.details), line && ` ${t("problem.line", { line: String(line) })}`);
-    const more = h("details.detail", h("summary", t("problem.details")), detail(error.message));
-    return h("div.problem", { role: "alert" }, subject && h("strong", subject), cause, error.message && more);
-  }
-  const key = error instanceof ApiError ? `error.${error.code}` : "error.page";
-  const words = isWorded(key) && h("p", t(key));
-  return h("div.problem", { role: "alert" }, subject && h("strong", subject), words, detail(error.message));
+  const isOurs = error instanceof ApiError;
+  const cause = isOurs ? detail(error.message || t(`error.${error.code}`)) : [detail(t("error.page")), trace(error)];
+  const title = subject && !error.message.includes(subject) && h("strong", subject);
+  return h("div.problem", { role: "alert" }, title, cause);
 }
 
-/** A warning's chip and the server's message. Beside Chinese, only what it quotes after a colon is of use. */
+const trace = ({ message }) => h("details.detail", h("summary", t("problem.details")), message);
+
+/** A warning's chip and the server's message. */
 export function warning({ kind, message }) {
   const words = isWorded(`warning.${kind}`) && h("span.chip.warn", t(`warning.${kind}`));
-  const shown = words && language !== "en" && kind !== "failed" ? /: (.*)/s.exec(message)?.[1] : message;
-  return h("p.warning", { title: message }, words, h("span", { lang: "en" }, shown));
+  return h("p.warning", words, h("span", message));
 }
 
 function post(content) {

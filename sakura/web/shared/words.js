@@ -47,4 +47,9 @@ export function dateTime(seconds) {
   return new Date(1000 * seconds).toLocaleString(TAGS[language], { dateStyle: "medium", timeStyle: "short" });
 }
 
+/** Chinese has no space between sentences. */
+export const sentences = (...parts) => parts.filter(Boolean).join(language === "zh" ? "" : " ");
+
+export const listed = (...items) => items.join(language === "zh" ? "、" : ", ");
+
 export const joined = (...parts) => parts.filter(Boolean).join(" · ");

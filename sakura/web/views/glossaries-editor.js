@@ -92,6 +92,7 @@ export function glossaryEditor(glossary, refreshList, signal) {
     const name = (job) => [
       h("span", { lang: JAPANESE }, job.name),
       job.glossary && !uses(job) && h("small", t("books.other")),
+      glossary.projects.includes(job.project) && h("small", t("books.byProject")),
     ];
     await dialog({
       title: t("books.title"),

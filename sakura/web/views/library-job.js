@@ -6,7 +6,7 @@ import { confirmDeletion, dialog } from "../shared/dialog.js";
 import { h, JAPANESE, redrawn } from "../shared/dom.js";
 import { detail, notify, reported } from "../shared/notices.js";
 import { isReady } from "../shared/status.js";
-import { isWorded, t } from "../shared/words.js";
+import { sentences, t } from "../shared/words.js";
 import { showChanges } from "./proofread/changes.js";
 import { discardCorrections } from "./proofread/corrections.js";
 import { jobItems } from "./exchange/exchange.js";
@@ -24,7 +24,7 @@ import {
   stateChip,
 } from "./jobs.js";
 import { newEdition, showStrays } from "./library/edition.js";
-import { noticeText, showReport } from "./library/report.js";
+import { showReport } from "./library/report.js";
 import { reviewNames } from "./names.js";
 
 function heading({ id, name, format, state }) {
@@ -35,8 +35,8 @@ function heading({ id, name, format, state }) {
   ];
 }
 
-function explanation({ id, state, message, cause, untranslated, segments }) {
-  if (state === "failed") return h("div.problem", h("p", t("job.failed.text")), detail(message));
+function explanation({ id, state, message, untranslated, segments }) {
+  if (state === "failed") return h("div.problem", detail(message), h("p", t("job.failed.text")));
   if (!segments) {
     return h(
       "div.toolbar",
@@ -44,11 +44,7 @@ function explanation({ id, state, message, cause, untranslated, segments }) {
       button(t("report.title"), () => showReport({ id }), { kind: "quiet" }),
     );
   }
-  if (state === "done" && untranslated) {
-    const what = t(untranslated === segments ? "job.allFailed" : "job.someFailed", { count: untranslated });
-    const why = isWorded(`warning.${cause}`) && t("job.cause", { cause: t(`warning.${cause}`) });
-    return h("div.problem", h("p", what, " ", why), detail(message));
-  }
+  if (state === "done" && untranslated) return h("div.problem", detail(message));
   return message && h("div.muted", isActive({ state }) && h("p", t("job.waiting.text")), detail(message));
 }
 
@@ -72,7 +68,7 @@ export class JobCard {
       top: redrawn(top, heading),
       chips: redrawn(chips, countChips),
       why: redrawn(why, explanation),
-      notices: redrawn(notices, (all) => all.map((notice) => h("p.muted.small", noticeText(notice)))),
+      notices: redrawn(notices, (all) => all.map((notice) => h("p.muted.small", notice.message))),
     };
     const more = menu(t("more"), () => this.#moreItems());
     const actions = h("div.actions", this.#toggle, this.#proofread, this.#download);
@@ -90,12 +86,13 @@ export class JobCard {
 
   /** `surroundings` is the job's project, and all the projects and glossaries. */
   show(job, surroundings) {
-    const { id, name, format, state, message, cause, untranslated, segments, stray } = (this.#job = job);
+    const { id, name, format, state, message, untranslated, segments, stray } = (this.#job = job);
     const { project, glossaries } = (this.#surroundings = surroundings);
     this.element.dataset.state = state;
+    this.element.classList.toggle("textless", !segments);
     this.#parts.top({ id, name, format, state: outcome(job) });
     this.#parts.chips(counts(job, `#/proofread/${id}`));
-    this.#parts.why({ id, state, message, cause, untranslated, segments });
+    this.#parts.why({ id, state, message, untranslated, segments });
     this.#parts.notices(job.notices);
     this.#strays.textContent = t("count.stray", { count: stray });
     this.#strays.hidden = !stray;
@@ -174,7 +171,7 @@ export class JobCard {
 
   async #delete() {
     const { id, name } = this.#job;
-    const text = `${t("job.delete.text")} ${t("delete.backups")}`;
+    const text = sentences(t("job.delete.text"), t("delete.backups"));
     const submit = () => api("DELETE", this.#path, { query: { forget: true } });
     if (await confirmDeletion(t("delete.title", { name }), text, submit)) discardCorrections([id]);
     await this.#refresh();

@@ -1,6 +1,6 @@
 // The released models and those in the model folder, to switch to or delete.
 
-import { button, iconButton } from "../shared/controls.js";
+import { button, copy, iconButton } from "../shared/controls.js";
 import { confirmDeletion, dialog } from "../shared/dialog.js";
 import { h } from "../shared/dom.js";
 import { isWorded, joined, size, t } from "../shared/words.js";
@@ -71,7 +71,11 @@ export function modelTable(data) {
     title,
     list(data.models.filter(isNear)),
     h("details.others", h("summary", t("models.others", { count: others.length })), list(others)),
-    h("p.muted.small", t("models.folder"), " ", h("code", data.folder)),
+    h(
+      "div.model-folder",
+      h("p.muted.small", t("models.folder"), " ", h("code", data.folder)),
+      iconButton("copy", t("models.folder.copy"), () => copy(data.folder, t("models.folder.copied"))),
+    ),
     !data.welcoming && mirrorChoice(data.downloads),
   );
 }

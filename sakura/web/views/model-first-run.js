@@ -2,7 +2,7 @@
 
 import { button } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
-import { joined, size, t } from "../shared/words.js";
+import { joined, sentences, size, t } from "../shared/words.js";
 import { mirrorChoice } from "./model/mirrors.js";
 import { load } from "./model-task.js";
 
@@ -17,11 +17,10 @@ export const isUsable = (model) => model.on_disk && !model.damaged;
 
 /** What the user agrees to by downloading. */
 export function terms(model, { hasEngine, downloads: { hosts } }) {
-  const sentences = [
+  return sentences(
     !isUsable(model) && t("first.licence", { licence: model.licence, host: hosts.hub }),
     !hasEngine && t("first.engine", { host: hosts.github }),
-  ];
-  return sentences.filter(Boolean).join(" ");
+  );
 }
 
 function startButton(model) {
@@ -55,6 +54,6 @@ export function firstRun(data) {
           )
         : fact(t("first.advised"), t("advice.none"), t("advice.none.text")),
     ),
-    offered && !busy && [startButton(offered), h("p.muted.small", terms(offered, data)), mirrorChoice(downloads)],
+    offered && !busy && [mirrorChoice(downloads), startButton(offered), h("p.muted.small", terms(offered, data))],
   );
 }

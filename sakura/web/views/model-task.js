@@ -5,13 +5,12 @@ import { button } from "../shared/controls.js";
 import { fill, h, redrawn } from "../shared/dom.js";
 import { detail } from "../shared/notices.js";
 import { refreshStatus, status } from "../shared/status.js";
-import { isWorded, joined, size, t, timeLeft } from "../shared/words.js";
-import { mirrorOffer } from "./model/mirrors.js";
+import { joined, size, t, timeLeft } from "../shared/words.js";
+import { mirrorOffer, mirrorOfferAfter } from "./model/mirrors.js";
 
 const SPEED_SAMPLES = 10;
 const GPU_ENGINE = "GPU engine";
 const DOWNLOADS = ["install", "download"];
-const NETWORK_REASONS = ["unreachable", "refused", "stopped", "damaged"];
 
 // The server reports its last task until there is another, so the page notes a failure that the user has closed.
 let closed = false;
@@ -33,8 +32,7 @@ function again({ name, step }) {
 const titleOf = ({ name }) => (name === GPU_ENGINE ? t("gpu.title") : name);
 
 function failure(task, close) {
-  const { name, step, reason, error } = task;
-  const key = isWorded(`task.why.${reason}`) ? `task.why.${reason}` : `task.${step}.failed`;
+  const { name, reason, error } = task;
   const unreleased = !status.library.models.find((model) => model.name === name)?.repository;
   const retry =
     reason === "unverified"
@@ -45,10 +43,9 @@ function failure(task, close) {
   return h(
     "div.problem",
     { role: "alert" },
-    h("strong", titleOf(task)),
-    h("p", t(key)),
-    h("details.detail", h("summary", t("problem.details")), detail(error)),
-    NETWORK_REASONS.includes(reason) && mirrorOffer(() => again(task)),
+    !error.includes(titleOf(task)) && h("strong", titleOf(task)),
+    detail(error),
+    mirrorOfferAfter(reason, () => again(task)),
     h("div.actions", retry, button(t("close"), close, { kind: "quiet" })),
   );
 }

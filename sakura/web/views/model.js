@@ -20,7 +20,7 @@ function engineCard({ engine: { state, model, backend, slots, detail: why }, har
     "section.card.padded.engine",
     h("header", h("h2", model ?? t("nav.model")), h(`span.chip.${state}`, t(`engine.${state}`))),
     h("p.muted", facts),
-    state !== "ready" && h(state === "failed" ? "div.problem" : "div", h("p", t(`banner.${state}`)), detail(why)),
+    state !== "ready" && h(state === "failed" ? "div.problem" : "div", detail(why)),
     state === "ready" &&
       arrived &&
       h("div.callout.good", h("p", t("model.arrived")), h("a.button.primary", { href: "#/library" }, t("model.begin"))),
@@ -57,6 +57,7 @@ export function modelView({ signal }) {
     const firstLoad = engine.state === "loading" && arrived && !wasReady;
     const welcoming = canSwitch && (["none", "downloading"].includes(engine.state) || firstLoad);
     arrived ||= welcoming;
+    if (arrived && !wasReady && engine.state === "ready") queueMicrotask(() => top.scrollIntoView({ block: "end" }));
     wasReady ||= engine.state === "ready";
     if (welcoming) drawTop({ ...shared, hardware });
     else drawTop({ engine, arrived, hardware: canSwitch && joined(...hardware.gpus) });

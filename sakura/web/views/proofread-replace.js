@@ -5,7 +5,7 @@ import { checkbox, checkField, field } from "../shared/controls.js";
 import { dialog } from "../shared/dialog.js";
 import { CHINESE, fill, h, isComposing, JAPANESE, onTyped } from "../shared/dom.js";
 import { notify, reported } from "../shared/notices.js";
-import { t } from "../shared/words.js";
+import { sentences, t } from "../shared/words.js";
 import { undoButton } from "./proofread/changes.js";
 
 /** The server leaves control codes alone, so a match is marked only where `after` shows that it was replaced. */
@@ -95,7 +95,8 @@ export async function findAndReplace({ path, wider, fileNames }, text, onChanged
   const body = [fields, options, summary, changes];
   const done = await dialog({ title: t("replace.title"), body, action: t("replace.apply"), submit, wide: true });
   if (!done) return;
-  const skipped = done.skipped ? ` ${t("replace.skipped", { count: done.skipped })}` : "";
-  notify(t("replace.done", { count: done.total }) + skipped, done.change && undoButton(done.change, onChanged));
+  const skipped = done.skipped && t("replace.skipped", { count: done.skipped });
+  const outcome = sentences(t("replace.done", { count: done.total }), skipped);
+  notify(outcome, done.change && undoButton(done.change, onChanged));
   await onChanged();
 }

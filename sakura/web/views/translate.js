@@ -7,7 +7,7 @@ import { notify, problem, shownIn, warning } from "../shared/notices.js";
 import { canOnlyTranslate } from "../shared/status.js";
 import { recall, remember } from "../shared/storage.js";
 import { joined, t } from "../shared/words.js";
-import { Paste } from "./translate/paste.js";
+import { Paste, warningsOf } from "./translate/paste.js";
 
 const SAMPLE = [
   "駅を出ると、桜の花びらが風に舞っていた。",
@@ -46,7 +46,11 @@ function cells(line, script) {
   const lang = line.untranslated ? JAPANESE : script === "zh-TW" ? "zh-Hant" : CHINESE;
   return [
     h("p.source", { lang: JAPANESE }, marked(line.source, sources)),
-    h("div.target", h(line.final ? "p" : "p.draft", { lang }, marked(line.text, targets)), line.warnings.map(warning)),
+    h(
+      "div.target",
+      h(line.final ? "p" : "p.draft", { lang }, marked(line.text, targets)),
+      warningsOf(line).map(warning),
+    ),
   ];
 }
 
@@ -123,7 +127,10 @@ export function translateView({ signal }) {
     results.dataset.state = run.state;
     goOn.hidden = run.isActive || run.state === "done";
     summary.textContent = joined(
-      t(`translate.${run.state}`, { done: run.finished, count: run.lines.length }),
+      run.state === "done"
+        ? t("translate.done", { count: run.finished - run.untranslated })
+        : t(`translate.${run.state}`, { done: run.finished, count: run.lines.length }),
+      run.untranslated && t("count.untranslated", { count: run.untranslated }),
       run.doubtful && t("count.doubtful", { count: run.doubtful }),
     );
     fill(failure, run.error && problem(run.error));

@@ -37,7 +37,7 @@ function exportDialog(path, formats, jobIds) {
  */
 function importDialog({ title, text, accept, files, fields = {}, choices = [] }) {
   const picker = h("input", { type: "file", accept, required: true });
-  const selects = [...choices, ["encoding", t("import.encoding"), encodingSelect()]];
+  const selects = [...choices, ["encoding", t("encoding"), encodingSelect()]];
   const preview = h("div.stack", { "aria-live": "polite" });
   let previewing = new AbortController();
   let previewed = false;
@@ -63,7 +63,7 @@ function importDialog({ title, text, accept, files, fields = {}, choices = [] })
   }
 
   const options = selects.map(([, label, select]) => field(label, select));
-  const inputs = h("div.stack", { onchange }, field(t("import.file"), picker), h("div.actions", options));
+  const inputs = h("div.stack", { onchange }, field(t("file"), picker), h("div.actions", options));
   const body = h("div.stack", h("p", text), inputs, preview);
   const submit = () => (previewed ? send({}) : undefined);
   if (files) {

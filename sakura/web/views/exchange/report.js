@@ -2,7 +2,6 @@
 
 import { CHINESE, h, JAPANESE, marked } from "../../shared/dom.js";
 import { joined, t } from "../../shared/words.js";
-import { noticeText } from "../library/report.js";
 
 const COUNTS = ["files", "changed", "to_review", "marked", "machine", "terms", "rules", "remembered", "clashes", "unplaced"];
 const SHOWN = 100;
@@ -51,7 +50,7 @@ export function importReport(report) {
   return [
     h("p", heading),
     h("p", h("strong", importSummary(report))),
-    report.notices.map((notice) => h("p.callout", noticeText(notice))),
+    report.notices.map((notice) => h("p.callout", notice.message)),
     section(t("import.clashes"), counts.clashes, report.clashes, clash, true),
     section(t("import.unplaced"), counts.unplaced, report.unplaced, unplaced, !counts.changed),
     section(t("import.changes"), counts.changed + counts.terms, report.changes, change, true),

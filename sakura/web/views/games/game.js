@@ -4,11 +4,12 @@ import { api, download } from "../../shared/api.js";
 import { button, checkbox, checkField } from "../../shared/controls.js";
 import { dialog } from "../../shared/dialog.js";
 import { fill, h } from "../../shared/dom.js";
-import { notify, reported } from "../../shared/notices.js";
+import { notify, problem, reported } from "../../shared/notices.js";
 import { joined, t } from "../../shared/words.js";
 import { addGame } from "./upload.js";
 import { isReadyToDownload } from "../jobs.js";
-import { noticeText, omissionGroups } from "../library/report.js";
+import { omissionGroups } from "../library/report.js";
+import { mirrorOfferAfter } from "../model/mirrors.js";
 
 /** No rule can have these translated: they are not text of the game, or are translated already. */
 const NOT_OFFERED = ["comment", "ruby", "chinese", "translated", "rule"];
@@ -51,7 +52,7 @@ async function offerPatch(project) {
 
   async function load() {
     const { font, notices } = await api("GET", `${path}/report`, { query: query() });
-    const callout = (notice) => h("p.callout", noticeText(notice));
+    const callout = (notice) => h("p.callout", notice.message);
     fill(state, font && h("p", t("game.font", { font })), notices.map(callout));
   }
 
@@ -63,8 +64,13 @@ async function offerPatch(project) {
   }
 
   async function fetchFont() {
-    await api("POST", `${path}/font/download`);
-    await load();
+    fill(state, h("p.working", t("task.font")));
+    try {
+      await api("POST", `${path}/font/download`);
+      await load();
+    } catch (error) {
+      fill(state, problem(error), mirrorOfferAfter(error.details?.reason, fetchFont));
+    }
   }
 
   const picker = h("input", { type: "file", accept: ".ttf,.otf,.ttc", hidden: true, onchange: reported(setFont) });

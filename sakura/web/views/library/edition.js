@@ -21,26 +21,25 @@ function confirmUnrelated(job, file, { unchanged, changed }) {
 
 function showResult({ id, change, result }, refresh) {
   const { kept, to_review: toReview, stray } = result;
-  const body = (close) => {
-    const review = h("a.button", { href: `#/proofread/${id}?show=to_review` }, t("edition.review"));
-    const strays = button(t("unsaved.show"), () => showStrays(id));
-    const row = (key, count, control) => count > 0 && h("div.entry", h("p", t(key, { count })), control);
-    const undone = () => {
+  const review = h("a.button", { href: `#/proofread/${id}?show=to_review` }, t("edition.review"));
+  const strays = button(t("unsaved.show"), () => showStrays(id));
+  const row = (key, count, control) => count > 0 && h("div.entry", h("p", t(key, { count })), control);
+  const body = [
+    h("p", t("edition.lines", result)),
+    h(
+      "div.choices",
+      row("edition.kept", kept),
+      row("edition.toReview", toReview, review),
+      row("edition.stray", stray, strays),
+    ),
+  ];
+  const aside = (close) =>
+    change &&
+    undoButton(change, () => {
       close();
       return refresh();
-    };
-    return [
-      h("p", t("edition.lines", result)),
-      h(
-        "div.choices",
-        row("edition.kept", kept),
-        row("edition.toReview", toReview, review),
-        row("edition.stray", stray, strays),
-      ),
-      change && h("div.actions", undoButton(change, undone)),
-    ];
-  };
-  return dialog({ title: t("edition.done"), body });
+    });
+  return dialog({ title: t("edition.done"), body, aside });
 }
 
 export async function newEdition(job, refresh) {

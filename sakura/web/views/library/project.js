@@ -6,7 +6,7 @@ import { askForName, confirmDeletion } from "../../shared/dialog.js";
 import { h, redrawn } from "../../shared/dom.js";
 import { notify, reported } from "../../shared/notices.js";
 import { isReady } from "../../shared/status.js";
-import { joined, t } from "../../shared/words.js";
+import { joined, sentences, t } from "../../shared/words.js";
 import { showChanges } from "../proofread/changes.js";
 import { unsavedButton } from "../proofread/unsaved.js";
 import { discardCorrections } from "../proofread/corrections.js";
@@ -30,6 +30,7 @@ export function projectPanel(project, refresh, signal) {
   const glossaryField = field(t("project.glossary"), glossary);
   const terms = h("a.button", t("terms"));
   const proofread = h("a.button", { href: `#/proofread?project=${project.id}` }, t("project.proofread"));
+  const resume = button(t("project.resume"), () => control("resume"), { kind: "primary" });
   const game = gamePanel();
   const upload = uploader(project.id, refresh, signal);
   const files = fileList(project.id, refresh, signal);
@@ -63,7 +64,7 @@ export function projectPanel(project, refresh, signal) {
   async function remove() {
     const ids = (await allJobs()).map((job) => job.id);
     const question = t(isDefault ? "project.empty.title" : "delete.title", project);
-    const text = `${t("project.delete.text", { count: ids.length })} ${t("delete.backups")}`;
+    const text = sentences(t("project.delete.text", { count: ids.length }), t("delete.backups"));
     if (await confirmDeletion(question, text, () => api("DELETE", path))) discardCorrections(ids);
     await refresh();
   }
@@ -98,12 +99,15 @@ export function projectPanel(project, refresh, signal) {
     progress.value = fractionDone(project);
     progress.hidden = !pending;
     proofread.hidden = !jobs;
+    resume.hidden = jobs < 2 || !pending || project.active > 0;
     glossaryField.hidden = isDefault && !project.glossary;
     terms.hidden = !project.glossary;
     terms.href = `#/glossaries/${project.glossary}`;
     setOptions(glossary, glossaryOptions(glossaries), project.glossary ?? "");
     await game.show(project);
     upload.show(project, glossaries, await files.load({ project, projects, glossaries }));
+    // A game's files all come from its folder.
+    upload.card.hidden = !game.element.hidden;
   }
 
   const actions = h(
@@ -111,6 +115,7 @@ export function projectPanel(project, refresh, signal) {
     terms,
     button(t("rules.title"), () => editRules(path)),
     proofread,
+    resume,
   );
   const summary = h(
     "section.card.padded.summary",
@@ -120,5 +125,5 @@ export function projectPanel(project, refresh, signal) {
     h("div.toolbar", glossaryField, h("span.spacer"), actions),
     game.element,
   );
-  return { element: [summary, upload.element, files.element], show };
+  return { element: [summary, upload.card, upload.outcomes, files.element], show };
 }

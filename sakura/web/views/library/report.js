@@ -3,25 +3,16 @@
 import { api } from "../../shared/api.js";
 import { dialog } from "../../shared/dialog.js";
 import { h, JAPANESE } from "../../shared/dom.js";
-import { isWorded, number, t } from "../../shared/words.js";
-
-/** A reader's place, such as "cue 3, line 11", in the page's language. File names and keys stay as they are. */
-function placeText(place) {
-  const worded = (part) => {
-    const [, unit, at] = /^([a-z]+) (\d+)$/.exec(part) ?? [];
-    return isWorded(`place.${unit}`) ? t(`place.${unit}`, { at }) : part;
-  };
-  return place.split(", ").map(worded).join(", ");
-}
+import { number, t } from "../../shared/words.js";
 
 function reasonGroup({ reason, label, count, places }, offer) {
   const example = ({ place, text }) => [
-    h("dt", placeText(place)),
+    h("dt", place),
     h("dd", h("span", { lang: JAPANESE }, text), offer?.(reason, text)),
   ];
   return h(
     "details.omission",
-    h("summary", isWorded(`omission.${reason}`) ? t(`omission.${reason}`) : label, h("span.chip", number(count))),
+    h("summary", label, h("span.chip", number(count))),
     h("dl", places.map(example)),
     count > places.length && h("p.muted.small", t("report.first", { count: places.length })),
   );
@@ -37,13 +28,10 @@ export function omissionGroups(omissions, offer) {
   return ["dropped", "kept"].map(section);
 }
 
-export const noticeText = ({ code, message, values }) =>
-  isWorded(`notice.${code}`) ? t(`notice.${code}`, values) : message;
-
 export async function showReport(job) {
   const { omissions, notices } = await api("GET", `v1/jobs/${job.id}/report`);
   const body = [
-    notices.map((notice) => h("p.callout", noticeText(notice))),
+    notices.map((notice) => h("p.callout", notice.message)),
     h("p.muted", t(omissions.length ? "report.text" : "report.none")),
     omissionGroups(omissions),
   ];

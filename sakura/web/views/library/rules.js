@@ -5,8 +5,10 @@ import { clashPanel } from "../../shared/clash.js";
 import { dialog } from "../../shared/dialog.js";
 import { fill, h } from "../../shared/dom.js";
 import { Drafts } from "../../shared/drafts.js";
-import { t, wordedUnder } from "../../shared/words.js";
+import { t } from "../../shared/words.js";
 import { offerRedo } from "../jobs.js";
+
+const EXAMPLES = ["after", "replace", "before", "protect", "off", "keep", "translate", "plugin", "speakers"];
 
 const drafts = new Drafts("rules");
 
@@ -16,7 +18,7 @@ function examples() {
     const [rule, meaning] = t(`rule.${name}`).split("\n");
     return [h("dt", h("code", rule)), h("dd", meaning)];
   };
-  return h("dl.examples", wordedUnder("rule").map(example));
+  return h("dl.examples", EXAMPLES.map(example));
 }
 
 function selectLine(field, line) {

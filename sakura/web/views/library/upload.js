@@ -8,6 +8,7 @@ import {
   encodingSelect,
   field,
   glossaryOptions,
+  iconButton,
   setOptions,
 } from "../../shared/controls.js";
 import { fill, h } from "../../shared/dom.js";
@@ -46,9 +47,10 @@ export function uploader(projectId, refresh, signal) {
       refresh();
       return job;
     } catch (error) {
+      const dismiss = iconButton("close", t("close"), () => line.remove());
       line.classList.add("refused");
       if (signal.aborted) report(error, file.name);
-      else fill(line, problem(error, file.name)).scrollIntoView({ block: "nearest" });
+      else fill(line, problem(error, file.name), dismiss).scrollIntoView({ block: "nearest" });
       return null;
     }
   }
@@ -103,5 +105,5 @@ export function uploader(projectId, refresh, signal) {
     checkField(t("library.namesFirst"), namesFirst),
     checkField(t("library.keepTitle"), keepTitle),
   );
-  return { element: [h("section.card.intake", zone, options), uploads], show };
+  return { card: h("section.card.intake", zone, options), outcomes: uploads, show };
 }

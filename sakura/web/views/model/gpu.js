@@ -4,7 +4,7 @@ import { button } from "../../shared/controls.js";
 import { confirmDeletion, dialog } from "../../shared/dialog.js";
 import { h } from "../../shared/dom.js";
 import { detail } from "../../shared/notices.js";
-import { number, size, t } from "../../shared/words.js";
+import { listed, number, size, t } from "../../shared/words.js";
 import { command } from "../model-task.js";
 
 const ENGINES = ["llamacpp", "transformers"];
@@ -15,7 +15,7 @@ function install({ download_size: download, disk_size: disk, hosts }) {
   return dialog({
     title: t("gpu.install"),
     body: [
-      h("p", t("gpu.install.size", { download: size(download), disk: size(disk), hosts: hosts.join(", ") })),
+      h("p", t("gpu.install.size", { download: size(download), disk: size(disk), hosts: listed(...hosts) })),
       h("p.muted", t("gpu.install.text")),
     ],
     action: t("gpu.install.agree"),
@@ -47,10 +47,9 @@ function figures({ timings, failures, faster }) {
     return h("tr", h("th", { scope: "row" }, engineName(engine)), cells);
   };
   const head = [t("gpu.single"), t("gpu.batch"), t("gpu.book")].map((title) => h("th", title));
-  const causes = Object.values(failures).map(detail);
   return [
     h("table.faults", h("thead", h("tr", h("td"), head)), h("tbody", ENGINES.map(row))),
-    causes.length > 0 && h("details.detail", h("summary", t("problem.details")), causes),
+    Object.values(failures).map(detail),
     h("p", t("gpu.faster", { name: engineName(faster) })),
   ];
 }

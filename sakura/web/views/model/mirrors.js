@@ -7,6 +7,8 @@ import { report } from "../../shared/notices.js";
 import { refreshStatus, status } from "../../shared/status.js";
 import { t } from "../../shared/words.js";
 
+const NETWORK_REASONS = ["unreachable", "refused", "stopped", "damaged"];
+
 async function chooseMirrors(chosen) {
   await api("POST", "v1/library/mirrors", { json: { mainland_china: chosen } });
   await refreshStatus();
@@ -37,3 +39,6 @@ export function mirrorOffer(retry) {
     h("p.small", t("mirrors.text", downloads.mirrors)),
   );
 }
+
+/** The offer, if the `reason` of a failed download is one that a mirror could mend. */
+export const mirrorOfferAfter = (reason, retry) => NETWORK_REASONS.includes(reason) && mirrorOffer(retry);

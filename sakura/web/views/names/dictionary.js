@@ -3,9 +3,9 @@
 import { api, poll } from "../../shared/api.js";
 import { button } from "../../shared/controls.js";
 import { fill, h } from "../../shared/dom.js";
-import { detail } from "../../shared/notices.js";
+import { problem } from "../../shared/notices.js";
 import { size, t } from "../../shared/words.js";
-import { mirrorOffer } from "../model/mirrors.js";
+import { mirrorOfferAfter } from "../model/mirrors.js";
 
 const PATH = "v1/names/dictionary";
 
@@ -24,12 +24,11 @@ export function dictionaryOffer(dictionary, signal, onInstalled) {
       await api("POST", PATH, { signal });
       onInstalled();
     } catch (error) {
-      const failure = h("div.problem", { role: "alert" }, h("p", t("names.dictionary.failed")), detail(error.message));
-      fill(state, failure, get, ["unreachable", "stopped"].includes(error.details?.reason) && mirrorOffer(install));
+      fill(state, problem(error), get, mirrorOfferAfter(error.details?.reason, install));
     } finally {
       watching.abort();
     }
   }
 
-  return h("div.callout.stack", h("p", t("names.dictionary", { size: size(dictionary.size) })), fill(state, get));
+  return h("div.callout.dictionary", h("p", t("names.dictionary", { size: size(dictionary.size) })), fill(state, get));
 }

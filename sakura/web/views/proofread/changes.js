@@ -5,18 +5,14 @@ import { button } from "../../shared/controls.js";
 import { dialog } from "../../shared/dialog.js";
 import { CHINESE, fill, h, JAPANESE } from "../../shared/dom.js";
 import { notify } from "../../shared/notices.js";
-import { dateTime, joined, t } from "../../shared/words.js";
+import { dateTime, joined, sentences, t } from "../../shared/words.js";
 
 const PAGE = 50;
 
 /** Gives what happened, in words. */
 async function undo(change) {
-  const { restored, skipped } = await api("POST", `v1/changes/${change}/undo`).catch((error) => {
-    if (error.code === "conflict") error.code = "nothing_to_undo";
-    throw error;
-  });
-  const outcome = [t("changes.restored", { count: restored }), skipped && t("changes.skipped", { count: skipped })];
-  return outcome.filter(Boolean).join(" ");
+  const { restored, skipped } = await api("POST", `v1/changes/${change}/undo`);
+  return sentences(t("changes.restored", { count: restored }), skipped && t("changes.skipped", { count: skipped }));
 }
 
 /** For the notice that announces a change. */

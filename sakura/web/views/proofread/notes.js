@@ -21,8 +21,11 @@ export function formerSource({ source, old_source: former }) {
   return former && h("p.note", label, h("span", { lang: JAPANESE }, difference(former, source)));
 }
 
-/** The messages of these kinds only quote the former source or the imported text, which are shown anyway. */
-const brief = (doubt) => (["review", "clash"].includes(doubt.kind) ? { ...doubt, message: "" } : doubt);
+/** The server's message would only quote the former source or the imported text, which are shown anyway. */
+function brief(doubt, segment) {
+  if (doubt.kind === "review" && segment.old_source) return { ...doubt, message: t("segment.sourceChanged") };
+  return doubt.kind === "clash" ? { ...doubt, message: "" } : doubt;
+}
 
 /** `take(text)` makes one of the other texts the line's correction. */
 export function notes(segment, take) {
@@ -35,5 +38,5 @@ export function notes(segment, take) {
       h("span", { lang: CHINESE }, segment[kind]),
       button(t("segment.take"), () => take(segment[kind]), { kind: "quiet" }),
     );
-  return [segment.warnings.map(brief).map(warning), offer("clash"), offer("suggestion")];
+  return [segment.warnings.map((doubt) => warning(brief(doubt, segment))), offer("clash"), offer("suggestion")];
 }

@@ -1,6 +1,7 @@
 // The translation of a pasted text. Like a job, it waits for a model or a server that is away, and then goes on.
 
 import { api, events, request } from "../../shared/api.js";
+import { language } from "../../shared/words.js";
 
 const TEMPORARY = ["offline", "engine_unavailable", "server_busy", "cancelled"];
 const RETRY_MILLISECONDS = 1000;
@@ -8,12 +9,17 @@ const CONTEXT_LINES = 10;
 // An engine that goes down this often without finishing a line may be brought down by this very text.
 const MOST_CRASHES = 4;
 
+const isDoubtful = (line) => line.warnings.length > 0 && !line.untranslated;
 const unfinished = (source) => ({ source, text: "", terms: [], warnings: [], final: false });
+
+/** A line's warnings. Those that were worded in the other language are left with their kinds. */
+export const warningsOf = ({ warnings, wordedIn }) =>
+  wordedIn === language ? warnings : warnings.map(({ kind }) => ({ kind }));
 
 export class Paste {
   /** "running", "waiting", "done", "stopped" or "failed". */
   state = "stopped";
-  error = null;
+  #failure = null;
   /** Hears of a line's index when that line changes, and of none when anything may have. */
   onChange = () => {};
   #stop = new AbortController();
@@ -24,7 +30,8 @@ export class Paste {
     this.glossary = glossary;
     this.script = script;
     this.finished = lines.filter((line) => line.final).length;
-    this.doubtful = lines.filter((line) => line.warnings.length).length;
+    this.doubtful = lines.filter(isDoubtful).length;
+    this.untranslated = lines.filter((line) => line.untranslated).length;
     if (this.finished === lines.length) this.state = "done";
   }
 
@@ -34,6 +41,11 @@ export class Paste {
 
   get isActive() {
     return this.state === "running" || this.state === "waiting";
+  }
+
+  /** Why it failed. The server cannot word that again, so it is dropped with the language that it is in. */
+  get error() {
+    return this.#failure?.wordedIn === language ? this.#failure.error : null;
   }
 
   toJSON() {
@@ -81,7 +93,7 @@ export class Paste {
   /** A draft is unchecked, so none outlives its request. */
   #enter(state, error = null) {
     this.state = state;
-    this.error = error;
+    this.#failure = { error, wordedIn: language };
     this.lines = this.toJSON().lines;
     this.onChange();
   }
@@ -105,18 +117,20 @@ export class Paste {
       target_lang: this.script,
       stream: true,
     };
+    const wordedIn = language;
     for await (const event of events("v1/translate", { json, signal })) {
       const index = indexes[event.index];
       if (event.type === "draft") this.lines[index].text += event.text;
-      else if (event.type === "line") this.#finish(index, event);
+      else if (event.type === "line") this.#finish(index, event, wordedIn);
       else continue;
       this.onChange(index);
     }
   }
 
-  #finish(index, { source, text, terms, warnings, untranslated }) {
-    this.lines[index] = { source, text, terms, warnings, untranslated, final: true };
+  #finish(index, { source, text, terms, warnings, untranslated }, wordedIn) {
+    this.lines[index] = { source, text, terms, warnings, wordedIn, untranslated, final: true };
     this.finished += 1;
-    this.doubtful += warnings.length > 0;
+    this.doubtful += isDoubtful(this.lines[index]);
+    this.untranslated += untranslated;
   }
 }
