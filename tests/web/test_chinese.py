@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
+from sakura.jobs import scheduler
 from sakura.utils import mirrors
 from tests.games.samples import rpg_maker, write_folder
 from tests.jobs.helpers import asked, book, chinese, model
@@ -73,6 +74,15 @@ def test_a_book_that_the_engine_fails_on_says_why_in_chinese(serve, open_in_chin
     page.get_by_label("日文原文").fill("朝が来た。")
     button(page, "翻译").click()
     in_chinese(page.locator(".pairs"), "已翻译 0 行 · 1 行未译出", "模型没有给出译文")
+
+
+def test_a_job_that_failed_says_why_in_chinese(site, open_in_chinese, monkeypatch):
+    def fail(*arguments):
+        raise RuntimeError("a fault that nobody foresaw")
+
+    monkeypatch.setattr(scheduler, "JobRun", fail)
+    site.upload(book(2))
+    in_chinese(open_in_chinese(site, "library").locator(".job .problem"), "日志", "重试")
 
 
 def test_stored_warnings_follow_the_language_and_one_that_is_unknown_still_shows(serve, open_in_chinese, tmp_path):

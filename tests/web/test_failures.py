@@ -21,7 +21,7 @@ def test_a_failed_job_shows_its_cause_and_is_tried_again(site, visit, console, m
         raise FileError("The <b>source</b> cannot be read.")
 
     with monkeypatch.context() as broken:
-        broken.setattr(scheduler, "Run", fail)
+        broken.setattr(scheduler, "JobRun", fail)
         job = site.upload(book(3))
         page = visit(site, "library")
         state, problem = page.locator(".job header .chip"), page.locator(".job .problem")
