@@ -10,7 +10,7 @@ from sakura.bench.load import BOOK_CHARACTERS, Ask
 from sakura.cli.shared.layout import left, right
 from sakura.cli.shared.terminal import printable, say
 from sakura.errors import SetupError
-from sakura.i18n import Text, join, msg, recognized, sentences, verbatim
+from sakura.i18n import Text, join, msg, sentences, verbatim
 from sakura.settings import ENGINE_GROUPS, Settings
 from sakura.settings.base import flag_name
 
@@ -115,7 +115,7 @@ def print_comparison(settings: Settings, seconds: float) -> int:
             cells = (single, _milliseconds(timing.first_token), timing.slots, batch, _minutes(timing.book_minutes))
             result = _row(_COMPARISON_COLUMNS, cells)
         else:
-            result = sentences(msg("did not run."), recognized(comparison.failures[backend]))
+            result = sentences(msg("did not run."), comparison.failure(backend))
         say(join("  ", [left(name, 14), result]))
     faster = ENGINE_NAMES[comparison.faster]
     say()

@@ -9,8 +9,10 @@ from rich.cells import cell_len
 
 from sakura import runtime
 from sakura.cli import COMMANDS, main
+from sakura.cli.doctor import trial
 from sakura.cli.shared.layout import wrap
 from sakura.i18n import verbatim
+from sakura.translate import Fault
 from tests.cli.helpers import assert_chinese
 from tests.support.programs import ROOT
 
@@ -153,6 +155,10 @@ def test_doctors_trial(sakura):
     report = sakura("doctor", "--port", "0").out
     assert "路并发" in report
     assert_chinese(report)
+
+
+def test_doctor_has_a_name_for_every_fault():
+    assert trial._FAULTS.keys() == set(Fault)
 
 
 def test_bench_aligns_its_columns(sakura):

@@ -67,6 +67,7 @@ def test_a_yes_in_a_pipe_is_not_the_users(typing, hub, monkeypatch):
     [
         ({"use_gptq_model": True}, "--use_gptq_model"),
         ({"engine_args": {"model_name_or_paht": "a"}}, "Did you mean"),
+        ({"engine_args": {"modle": "a"}}, "Did you mean --model"),
         ({"model_version": "0.9"}, "is version 1.0"),
     ],
 )

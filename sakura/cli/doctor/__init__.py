@@ -7,20 +7,9 @@ from collections import Counter
 from sakura import __version__
 from sakura.cli.shared.language import local
 from sakura.cli.shared.layout import left
-from sakura.cli.shared.layout import right as right
-from sakura.cli.shared.layout import table as table
-from sakura.cli.shared.terminal import printable as printable
 from sakura.cli.shared.terminal import problems_of, say
-from sakura.cli.shared.terminal import tell as tell
-from sakura.cli.shared.terminal import tell_error as tell_error
 from sakura.errors import SakuraError
-from sakura.errors import SetupError as SetupError
-from sakura.i18n import Text as Text
-from sakura.i18n import join as join
-from sakura.i18n import listed as listed
 from sakura.i18n import msg, plural, verbatim
-from sakura.i18n import recognized as recognized
-from sakura.i18n import sentences as sentences
 from sakura.settings import ENGINE_GROUPS, Settings
 from sakura.settings.server import ServerOptions
 

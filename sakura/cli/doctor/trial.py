@@ -26,6 +26,9 @@ _TERMS = (Term("アリサ", "亚里沙", "女性"), Term("ポーション", "药
 _FAULTS = {
     Fault.FAILED: msg("engine failed"),
     Fault.EMPTY: msg("empty reply"),
+    Fault.REFUSAL: msg("refused"),
+    Fault.LANGUAGE: msg("not Chinese"),
+    Fault.GARBLED: msg("broken characters"),
     Fault.LOOP: msg("looping"),
     Fault.CUT: msg("cut short"),
     Fault.LINES: msg("lines out of step"),

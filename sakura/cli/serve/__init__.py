@@ -6,23 +6,9 @@ import socket
 from contextlib import ExitStack, closing, suppress
 from typing import TYPE_CHECKING
 
-from sakura.cli.shared.layout import left as left
-from sakura.cli.shared.layout import right as right
-from sakura.cli.shared.layout import table as table
-from sakura.cli.shared.terminal import printable as printable
-from sakura.cli.shared.terminal import problems_of as problems_of
-from sakura.cli.shared.terminal import say as say
 from sakura.cli.shared.terminal import tell
-from sakura.cli.shared.terminal import tell_error as tell_error
 from sakura.errors import Problems
-from sakura.i18n import Text as Text
-from sakura.i18n import join as join
-from sakura.i18n import listed as listed
 from sakura.i18n import msg
-from sakura.i18n import plural as plural
-from sakura.i18n import recognized as recognized
-from sakura.i18n import sentences as sentences
-from sakura.i18n import verbatim as verbatim
 from sakura.settings import ENGINE_GROUPS, Settings
 from sakura.settings.files import FileOptions
 from sakura.settings.server import ServerOptions

@@ -127,7 +127,7 @@ def _check_flags(choice: Choice) -> None:
     if choice.download and (requested := choice.settings.model_version):
         choose_profile(choice.name, version_in_name(Path(choice.download.file or "").name), requested, problems)
     if lacks_llamacpp(choice.settings):  # Its flags cannot be known yet, but this slip would fetch the wrong model.
-        hints = {key: suggestion(key, ["model_name_or_path"]) for key in choice.settings.engine_args}
+        hints = {key: suggestion(key, ["model_name_or_path", "model"]) for key in choice.settings.engine_args}
         problems += [
             sentences(msg("{flag} is not a known flag.", flag=f"--{key}"), hint) for key, hint in hints.items() if hint
         ]
