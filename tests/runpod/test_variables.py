@@ -7,6 +7,7 @@ import pytest
 
 from sakura.cli.runpod import read_flags
 from sakura.errors import SetupError
+from sakura.i18n import Audience, localize
 from sakura.infers.registry import make_plan
 from sakura.infers.vllm import source
 from sakura.runpod import variables
@@ -169,6 +170,15 @@ def test_a_refusal_names_the_variable(read, tmp_path, gptq_model, given, words):
         found = read(**{"MODEL_NAME": str(gptq_model)} | given)
         with found.named():
             make_plan(found.settings)
+
+
+def test_a_refusal_names_the_variable_in_chinese_too(read):
+    with pytest.raises(SetupError) as raised:
+        found = read(MODEL_NAME="./absent/model/folder")
+        with found.named():
+            make_plan(found.settings)
+    shown = localize(raised.value.message, Audience("zh"))
+    assert "MODEL_NAME" in shown and "--model" not in shown and shown.endswith("。")
 
 
 @pytest.mark.program
