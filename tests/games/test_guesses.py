@@ -71,6 +71,11 @@ def test_without_its_siblings_a_doubtful_entry_is_translated(entry):
     assert [segment.text for segment in opened("a.json", dumped({entry: ""})).segments] == [entry]
 
 
+@pytest.mark.parametrize("entry", ['if(rank==1)item.description = text + "、対竜";', "!$剣士の構え！"])
+def test_a_script_that_joins_strings_and_a_marked_sprite_sheet_are_kept(entry):
+    assert not opened("a.json", dumped({entry: ""})).segments
+
+
 USES = {
     "森": ("Map001/events/1/pages/0/list/3/Show Picture/1", "file_name"),
     "鐘": ("Map001/bgm/name", "file_name"),
@@ -95,3 +100,9 @@ USES = {
 )
 def test_what_the_table_says_of_an_entry_outranks_its_spelling(name, table):
     assert reasons(opened(name, table)) == {entry: reason for entry, (_, reason) in USES.items() if reason}
+
+
+@pytest.mark.parametrize("note", ["UI/Label", "src/comment.py:3", "ファイル名: a.ks", "ui.character_name", "filename"])
+def test_a_free_note_that_resembles_an_address_keeps_nothing(note):
+    assert opened("a.json", dumped([{"key": note, "original": "名前", "context": note}])).segments
+    assert opened("a.po", f'#. {note}\nmsgid "名前"\nmsgstr ""\n').segments

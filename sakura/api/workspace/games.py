@@ -1,6 +1,7 @@
 """/v1/games: a game's text comes in as a zip, and its patch goes out as one."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Annotated, Any
 
@@ -10,7 +11,7 @@ from pydantic import Field
 
 from sakura.api.http.bodies import Strict, json_body, query_string
 from sakura.api.http.uploads import FILE, Upload, attachment, upload_body, zipped
-from sakura.api.openapi import JSON, answers
+from sakura.api.openapi import JSON, answers, returns
 from sakura.api.workspace.scopes import author
 from sakura.formats import MAX_FILE_BYTES
 from sakura.formats.account import tally
@@ -46,6 +47,16 @@ class PatchForm(Strict):
     traditional: bool = False
 
 
+@dataclass(frozen=True)
+class GameSummary:
+    project: str
+    engine: str
+    engine_name: str
+    title: str
+    files: int
+    unreadable: Sequence[str]
+
+
 def routes(workspace: Workspace, settings: Settings) -> Blueprint:
     blueprint = Blueprint("games", __name__, url_prefix="/v1/games")
     fonts = Fonts(settings)
@@ -57,11 +68,13 @@ def routes(workspace: Workspace, settings: Settings) -> Blueprint:
             return workspace.games.patch(project, font, traditional=form.traditional)
 
     @blueprint.get("")
+    @returns(list[GameSummary])
     def listing() -> ResponseReturnValue:
         """List the projects that are games."""
         return {"data": list(map(_described, workspace.games.listing()))}
 
     @blueprint.post("/files")
+    @returns(None, engine=str, files=list[str], marks=list[str])
     @json_body(GameListing, _MAX_LISTING_BYTES)
     def files(body: GameListing) -> ResponseReturnValue:
         """Say which of a game's files to upload. Those under `marks` may be sent empty."""
@@ -76,6 +89,7 @@ def routes(workspace: Workspace, settings: Settings) -> Blueprint:
 
     @blueprint.post("")
     @answers(201, JSON)
+    @returns(GameSummary)
     @upload_body(NewGame, MAX_FILE_BYTES)
     def create(file: Upload, form: NewGame) -> ResponseReturnValue:
         """Upload a zip of a game, or of its text files, to translate."""
@@ -93,6 +107,7 @@ def routes(workspace: Workspace, settings: Settings) -> Blueprint:
         return _described(game), 201, {"Location": f"/v1/projects/{project.id}"}
 
     @blueprint.get("/<project>/report")
+    @returns(None, font=str | None, notices=list[dict[str, Any]], omissions=list[dict[str, Any]])
     @query_string(PatchForm)
     def report(project: str, query: PatchForm) -> ResponseReturnValue:
         """Get the patch's font and warnings, and the Japanese that it leaves, with the reasons."""
@@ -109,6 +124,7 @@ def routes(workspace: Workspace, settings: Settings) -> Blueprint:
         return attachment(f"{workspace.projects.get(project).name}_patch.zip", data)
 
     @blueprint.put("/<project>/font")
+    @returns(None, font=str)
     @upload_body(Strict, MAX_FONT_BYTES)
     def set_font(project: str, file: Upload, form: Strict) -> ResponseReturnValue:
         """Upload the font that the patch sets."""
@@ -118,6 +134,7 @@ def routes(workspace: Workspace, settings: Settings) -> Blueprint:
         return {"font": font.family}
 
     @blueprint.post("/<project>/font/download")
+    @returns(None, font=str)
     def fetch_font(project: str) -> ResponseReturnValue:
         """Have the server download Noto Sans SC, and set it as the font."""
         workspace.games.get(project)
@@ -129,11 +146,5 @@ def routes(workspace: Workspace, settings: Settings) -> Blueprint:
 
 
 def _described(game: Game) -> dict[str, Any]:
-    return {
-        "project": game.project,
-        "engine": game.engine,
-        "engine_name": ENGINES[game.engine].name,
-        "title": game.title,
-        "files": len(game.files),
-        "unreadable": game.problems,
-    }
+    name = ENGINES[game.engine].name
+    return vars(GameSummary(game.project, game.engine, name, game.title, len(game.files), game.problems))

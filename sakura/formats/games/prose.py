@@ -24,6 +24,7 @@ _SCRIPT = re.compile(
     r"""\$(?:game|data)[A-Z_]|\bthis\.\w|\b(?:var|let|const)\s+\S+\s*=|\bfunction\s*\w*\("""
     r"""|[A-Za-z_]\w*\.[A-Za-z_]\w*[(\[]|[A-Za-z_]\w*\((?:[^()\n]*[,:]\s*)?[":\[{]"""  # A call.
     r"""|[A-Za-z_]\w*\[[:"]|^\s*[$@]?[A-Za-z_][\w.]*(?:\[[^\]\n]*\])*\s*[-+|]?=\s*["\[{:]"""  # An assignment.
+    r"""|^\s*[A-Za-z_][\w.]*\s*[-+]?=\s*[A-Za-z_$][\w.]*\s*\+\s*\""""  # One that joins strings.
     r"""|[\w)\]"]\s*(?:[=!]==?|&&|\|\|)\s*(?:["$(!:\d]|[A-Za-z_])"""  # A comparison.
     r"""|^\s*(?:if|elsif|while|switch|for)\s*\(.*\)\s*\{|^\s*(?:when|case|return|print|puts|p)\s+[":]"""
     r"""|^\s*[\[{]+\s*"|^\s*(?:"|[A-Za-z_]\w*)\s*(?::|=>)\s*"|^\s*"\s*(?:[,;+]|[)\]}]+;?)\s*$"""  # Data.
@@ -49,6 +50,8 @@ def not_prose(text: str) -> Reason | None:
     if len(text) > 5000:
         return not_prose(text[:5000])
     if not PUNCTUATION.search(text) and all(_FILE.fullmatch(row.strip()) for row in text.splitlines()):
+        return Reason.FILE_NAME
+    if text.startswith(("!$", "$!")) and "\n" not in text:
         return Reason.FILE_NAME
     if text.startswith(("//", "/*")):
         return Reason.COMMENT

@@ -63,7 +63,11 @@ class Games:
 
     def get(self, project: str) -> Game:
         if (data := self._read(project, _GAME)) is None:
-            raise NotFound(msg("There is no game in a project {project}. It may have been deleted.", project=project))
+            raise NotFound(
+                msg("There is no game in a project {project}. It may have been deleted.", project=project).on_page(
+                    msg("This game has been deleted. Reload the page.")
+                )
+            )
         return Game(**json.loads(data) | {"project": project})
 
     def project_for(self, name: str, engine: Engine, title: str, origin: str = "") -> str:

@@ -14,7 +14,7 @@ _HIDDEN = {
         Reason.FILE_NAME: r"file_?name|(?:face|character|battler|parallax|back\d|title\d|animation\d)_?name$"
         r"|(?:bg[ms]|[/_.][sm]e|(?-i:[a-z]Me)|sounds[/.]\d+)[/.]name$|tilesetNames"
         r"|(?:^|/)(?:Play (?:BG[MS]|[SM]E|Movie)|Show Picture|Change (?:Parallax|Battle ?back|\w+ Images?))(?:/|$)"
-        r"|[/.:](?:storage|graphic)$|ファイル名",
+        r"|ファイル名",
         Reason.NOT_SHOWN: r"(?:events|Tilesets|MapInfos|Animations|Troops)(?:\.json)?[/.]\d+[/.]name$"
         r"|[/.](?:switches|variables)[/.]\d+$",
         Reason.COMMENT: r"/(?:Comment|DebugMessage)\b",
@@ -29,6 +29,10 @@ _SHOWN = re.compile(
     r"|\b(?:Actors|Classes|Skills|Items|Weapons|Armors|Enemies|States)(?:\.json)?[/.]\d+[/.]name$",
     re.IGNORECASE,
 )
+
+
+_ADDRESS = re.compile(r"[/.]\d+[/.]|(?:^|/)(?:Map\d+|System)(?:\.json)?/")
+_KIND = re.compile(r"ファイル名|プラグインコマンド|Plugin ?Command|Show Picture|Play (?:BG[MS]|[SM]E)", re.IGNORECASE)
 
 
 class Context(NamedTuple):
@@ -49,9 +53,11 @@ def context_of(uses: Sequence[str]) -> Context:
 
 
 def notes_on(*notes: str) -> Context:
-    """From several notes on one use, such as its key and a comment. Any of them may tell."""
-    found = [context_of([note]) for note in notes if 0 < len(note) < 500]
-    return next((context for context in found if context != Context()), Context())
+    """From an entry's key, context or comments. They are free text, so `UI/Label` or `filename.c` says nothing.
+
+    Only an address in a game's data counts, or the bare name of a kind of entry.
+    """
+    return context_of([note for note in notes if len(note) < 500 and (_ADDRESS.search(note) or _KIND.fullmatch(note))])
 
 
 def is_looked_up(uses: Sequence[str]) -> bool:

@@ -31,7 +31,7 @@ _TARGET = re.compile(r"""\b(?:target|jump|call|goto|gosub)\b[\s="']{1,3}\*([^\s"
 
 _ACTIONS = (
     "追加|削除|消去|非表示|表示|設定|変更|取得|実行|呼び?出し?|再生|停止|解除|登録|生成|加算|減算|読み?込み?|切り?替え?"
-    "|初期化|有効化|無効化|ボタン化|リセット|セット"
+    "|差し替え|初期化|有効化|無効化|ボタン化|リセット|セット"
 )
 _EVENTS = "開始|終了|完了|達成|失敗|進行|更新|移動|受注|報告|解放|開放|クリア"
 """A command may be named so, but so is much that a game announces."""

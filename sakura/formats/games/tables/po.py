@@ -7,7 +7,7 @@ from sakura.errors import FileError
 from sakura.formats.account import Reason
 from sakura.formats.base import Source
 from sakura.formats.games.tables.base import Table
-from sakura.formats.games.tables.contexts import Context, context_of, notes_on
+from sakura.formats.games.tables.contexts import notes_on
 from sakura.formats.games.tables.guesses import Guesses
 from sakura.formats.games.template import Template, fill, has_slot
 from sakura.i18n import msg
@@ -34,9 +34,7 @@ class Po(Table):
             if unit.isheader() or unit.isobsolete():
                 self._omit(Reason.NOT_SHOWN, place, " ".join(originals + translations))
                 continue
-            context = context_of(unit.getlocations())
-            if context == Context():
-                context = notes_on(unit.getcontext(), *unit.getnotes().splitlines())
+            context = notes_on(unit.getcontext(), *unit.getlocations(), *unit.getnotes().splitlines())
             for form, translation in enumerate(translations):
                 # Chinese has one form, which serves for any number.
                 original = originals[0 if form == 0 and len(translations) > 1 else -1]
