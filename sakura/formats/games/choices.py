@@ -2,7 +2,25 @@
 
 from collections.abc import Iterable
 
+from sakura.i18n import Text, msg
 from sakura.utils import patterns
+
+
+def foreign_values(name: str, count: int) -> Text:
+    """The notice that names the rule `translate keys`."""
+    return msg(
+        "{name} has {count} entries that are translated into another language, and so are kept. "
+        "To translate them from the Japanese instead, add --from_keys.",
+        name=name,
+        count=f"{count:,}",
+    ).on_page(
+        msg(
+            "{name} has {count} entries that are translated into another language, and so are kept. "
+            "To translate them from the Japanese instead, add the line “translate keys” to the project's rules.",
+            name=name,
+            count=f"{count:,}",
+        )
+    )
 
 
 class Choices:

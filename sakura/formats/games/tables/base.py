@@ -5,13 +5,13 @@ from functools import partial
 
 from sakura.formats.account import Reason
 from sakura.formats.base import Source, clean, trim
+from sakura.formats.games.choices import foreign_values
 from sakura.formats.games.codes import TABLE_CODES
 from sakura.formats.games.prose import not_prose
 from sakura.formats.games.rpgmaker.messages import MessageReader
 from sakura.formats.games.tables.contexts import Context
 from sakura.formats.games.tables.guesses import Guesses
 from sakura.formats.games.template import Slot, Template
-from sakura.i18n import msg
 from sakura.utils.japanese import has_kana, translatable
 
 _NO_CONTEXT = Context()
@@ -34,19 +34,7 @@ class Table(MessageReader):
         self._read(source)
         foreign = sum(not translatable(translation) for _, translation in self.existing)
         if 2 * foreign > len(self.existing):
-            message = msg(
-                "{name} has {count} entries that are translated into another language, and so are kept. "
-                "To translate them from the Japanese instead, add --from_keys.",
-                name=self.name,
-                count=f"{foreign:,}",
-            )
-            on_page = msg(
-                "{name} has {count} entries that are translated into another language, and so are kept. "
-                "To translate them from the Japanese instead, add the line “translate keys” to the project's rules.",
-                name=self.name,
-                count=f"{foreign:,}",
-            )
-            source.warn("foreign_values", message.on_page(on_page), count=foreign)
+            source.warn("foreign_values", foreign_values(self.name, foreign), count=foreign)
 
     def _read(self, source: Source) -> None:
         raise NotImplementedError
