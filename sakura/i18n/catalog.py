@@ -1,7 +1,7 @@
 """The gettext catalogs. They are read as they are written, so that a checkout needs no build step."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from string import Formatter
 
@@ -18,10 +18,15 @@ def chinese() -> dict[str, str]:
     return singular | {entry.msgid_plural: entry.msgstr_plural[0] for entry in entries if entry.msgid_plural}
 
 
-def match(english: str) -> tuple[str, dict[str, str]] | None:
-    """The template that gives this text, with its values. Of several, the one with the most fixed text is taken."""
+@lru_cache(4096)
+def match(english: str, never: str | None = None) -> tuple[str, dict[str, str]] | None:
+    """The template that gives this text, with its values. Of several, the one with the most fixed text is taken.
+
+    No value may hold `never`.
+    """
     for template, fixed, names in _patterns():
-        if (values := _between(english, fixed)) is not None:
+        values = _between(english, fixed) if english.startswith(fixed[0]) else None
+        if values is not None and not (never and any(never in value for value in values)):
             return template, dict(zip(names, values, strict=True))
     return None
 
@@ -44,10 +49,11 @@ def _patterns() -> list[tuple[str, list[str], list[str]]]:
 
 
 def _between(text: str, fixed: Sequence[str]) -> list[str] | None:
+    """The values in a text that starts with the first of `fixed`."""
     if len(fixed) == 1:
         return [] if text == fixed[0] else None
     first, *middle, last = fixed
-    if not (text.startswith(first) and text[len(first) :].endswith(last)):
+    if not text[len(first) :].endswith(last):
         return None
     rest = text.removeprefix(first).removesuffix(last)
     values = []

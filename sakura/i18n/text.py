@@ -87,11 +87,12 @@ class _Recognized(Text):
         english = super()._localize(audience)
         if audience.language == "en":
             return english
-        return localize(_known(english) or join("\n", map(_known_sentences, english.split("\n"))), audience)
+        whole = _known(english, ". ") if "\n" in english else None
+        return localize(whole or join("\n", map(_known_sentences, english.split("\n"))), audience)
 
 
-def _known(english: str) -> Text | None:
-    if (found := catalog.match(english)) is None:
+def _known(english: str, never: str | None) -> Text | None:
+    if (found := catalog.match(english, never)) is None:
         return None
     template, values = found
     nested = {name: recognized(value) for name, value in values.items() if name in _NESTED}
@@ -103,7 +104,9 @@ def _known_sentences(line: str) -> Text:
     rest = _SENTENCE_END.split(line, maxsplit=_MOST_SENTENCES)
     parts = []
     while rest:
-        runs = ((count, _known(" ".join(rest[:count]))) for count in range(len(rest), 0, -1))
+        # A value may span sentences only if nothing matches otherwise, or "{name} failed." would swallow others.
+        counts = range(len(rest), 0, -1)
+        runs = ((count, _known(" ".join(rest[:count]), never)) for never in (". ", None) for count in counts)
         count, part = next(((count, text) for count, text in runs if text), (1, verbatim(rest[0])))
         parts.append(part)
         del rest[:count]

@@ -37,7 +37,8 @@ WORDS = {
 @pytest.fixture
 def words(monkeypatch):
     monkeypatch.setattr(catalog, "chinese", lambda: WORDS)
-    monkeypatch.setattr(catalog, "_patterns", catalog._patterns.__wrapped__)
+    for cached in ("match", "_patterns"):
+        monkeypatch.setattr(catalog, cached, getattr(catalog, cached).__wrapped__)
 
 
 def unreadable(name="a.txt"):
