@@ -26,7 +26,6 @@ def register(app: Flask, engine: Supervisor, settings: Settings, credentials: Cr
     app.before_request(browsers.check)
     app.before_request(credentials.require)
     app.before_request(bodies.check_size)
-    app.before_request(bodies.check_unread)
     app.after_request(browsers.add_headers)
     errors.register(app)
     for blueprint in (*protocols, plain.routes(service, settings.project), openapi.routes(credentials.required)):

@@ -125,25 +125,8 @@ def test_a_field_that_asks_for_nothing_is_no_error(path):
         assert api.post(path, json={"prompt": "a", "n": 2}).json["error"]["param"] == "n"
 
 
-@pytest.mark.parametrize(
-    ("method", "path", "body", "param"),
-    [
-        ("POST", "/v1/translate?stream=true", {"text": "朝だ。"}, "stream"),
-        ("POST", "/v1/projects?glossary=a", {"name": "a"}, "glossary"),
-        ("GET", "/v1/projects?limit=1", None, "limit"),
-        ("POST", "/v1/projects/default/redo", {"other_models": True}, None),
-        ("POST", CHAT, HELLO | {"stream_options": {"include_usge": True}}, "stream_options.include_usge"),
-    ],
-)
-def test_an_option_that_would_be_ignored_is_refused(method, path, body, param):
-    with client() as api:
-        response = api.open(path, method=method, json=body)
-        refusal(response, 400)
-        assert response.json["error"]["param"] == param
-
-
-def test_what_clients_of_other_servers_add_is_no_error():
-    options = {"include_usage": True, "continuous_usage_stats": True, "include_obfuscation": True, "other": False}
+def test_what_clients_add_to_every_request_is_no_error():
+    options = {"include_usage": True, "continuous_usage_stats": True, "include_obfuscation": True, "other": True}
     chat = {"messages": [{"role": "user", "name": "a", "content": "a"}], "stream": True, "stream_options": options}
     with client(Scripted(faithful)) as api:
         responses = [
@@ -152,6 +135,8 @@ def test_what_clients_of_other_servers_add_is_no_error():
             api.get("/slots?fail_on_no_slot=0"),
             api.post("/translate?token=a", json={"text": "朝だ。"}),
             api.get("/?from=a"),
+            api.get("/v1/projects?_=1700000000"),
+            api.post("/v1/translate?api-version=1", json={"text": "朝だ。"}),
             api.post("/v1/projects/default/pause", json={}),
         ]
         assert [response.status_code for response in responses] == [200] * len(responses)

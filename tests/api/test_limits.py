@@ -77,8 +77,6 @@ def test_every_json_route_refuses_deep_nesting(api, query):
         route for route in operations(api) if "application/json" in route[2].get("requestBody", {}).get("content", ())
     ]
     assert len(routes) > 15
-    if query:  # Only these merge a query string into the body.
-        routes = [route for route in routes if route[2]["tags"][0] in ("openai", "sakurallm", "llamacpp")]
     for method, path, _ in routes:
         for depth, deep in ((200, False), (202, True), (1_000_000, True)):
             data = b'{"a":' + b"[" * (depth - 1) + b"]" * (depth - 1) + b"}"

@@ -148,21 +148,9 @@ class SamplingFields(TuningFields):
 
 
 class StreamOptions(BaseModel):
-    """Any other option is refused, unless it is off."""
-
-    model_config = ConfigDict(extra="allow")
+    """Clients send other options to every server, so those are ignored."""
 
     include_usage: bool | None = None
-    continuous_usage_stats: bool | None = Field(None, description="Some clients always send it. Usage comes last.")
-    include_obfuscation: bool | None = Field(None, description="Events are never padded.")
-
-    @model_validator(mode="after")
-    def _refuse_others(self) -> Self:
-        for option, value in (self.model_extra or {}).items():
-            if value:
-                name = f"stream_options.{option[:200]}"
-                raise Unsupported(msg("{name} is not supported. Leave it out of the request.", name=name), name)
-        return self
 
 
 class OpenAiFields(SamplingFields):

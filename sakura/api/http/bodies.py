@@ -25,9 +25,6 @@ MAX_BODY = 4 * 1024 * 1024
 _MAX_WORDED = 1000
 """Faults in a request. Even the first cannot be looked at without paying for all."""
 
-_LENIENT = ("openai", "plain", "sakurallm", "llamacpp", "status", "openapi", "page")
-"""The blueprints whose clients were written for other servers, and add what those take, such as `?api-version=`."""
-
 _OBJECT = TypeAdapter(dict[str, Any])
 
 
@@ -92,18 +89,6 @@ def check_size() -> None:
                 msg("The server takes at most {size} MB at a time. Split it into smaller parts.", size=limit >> 20)
             )
         )
-
-
-def check_unread() -> None:
-    """Refuse options that are sent where the route does not look for them."""
-    if request.blueprint in (None, *_LENIENT) or request.method == "OPTIONS":
-        return
-    takes = vars(current_app.view_functions[request.endpoint or ""])
-    if "query" not in takes and (name := next(iter(request.args), "")[:200]):
-        message = msg("This route takes no query string, so {name} would be ignored. See /openapi.json.", name=name)
-        raise BadRequest(message, name)
-    if "body" not in takes and "form" not in takes and request.get_data().strip() not in (b"", b"{}", b"null"):
-        raise BadRequest(msg("This route takes no body, so what it holds would be ignored. See /openapi.json."))
 
 
 @contextmanager
