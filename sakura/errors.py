@@ -108,6 +108,17 @@ class FileError(SakuraError):
         return {"reason": self.reason, "line": self.line}
 
 
+class Conflict(SakuraError):
+    """It cannot be done as things now stand. If what the caller saw has changed, `present` holds what is there."""
+
+    status = 409
+    code = "conflict"
+
+    def __init__(self, message: Text, **present: object) -> None:
+        super().__init__(message)
+        self.present = present
+
+
 class Busy(SakuraError):
     """Every slot is taken and the queue is full, here or at an upstream server."""
 

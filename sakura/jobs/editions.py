@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from sakura.errors import Conflict
 from sakura.formats import Document, Segment, open_document
 from sakura.formats.recut import refit
 from sakura.i18n import msg
@@ -18,7 +19,7 @@ from sakura.jobs import corrections
 from sakura.jobs.alignment import Lines, Setting, align, is_same_work
 from sakura.jobs.recipe import Recipe, for_project
 from sakura.jobs.store import deletion, editions, history, projects, records, segments
-from sakura.jobs.store.database import Conflict, Database, Row, as_json
+from sakura.jobs.store.database import Database, Row, as_json
 from sakura.jobs.store.segments import MODEL_WORK, PEOPLES_WORK
 from sakura.translate import Rules
 

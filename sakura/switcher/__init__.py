@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from sakura.errors import BadRequest, SakuraError, SetupError
+from sakura.errors import BadRequest, Conflict, SakuraError, SetupError
 from sakura.i18n import listed, msg, sentences
 from sakura.infers.llamacpp.fallback import WrongBuild
 from sakura.infers.llamacpp.install import install
@@ -26,7 +26,7 @@ from sakura.models.library import Library, Stored, damage, stored_at
 from sakura.models.releases import find_releases
 from sakura.settings import Settings
 from sakura.settings.remembered import choose_mirrors
-from sakura.switcher.tasks import Conflict, Step, Task
+from sakura.switcher.tasks import Step, Task
 from sakura.utils.hardware import Hardware, detect
 from sakura.utils.paths import with_home
 

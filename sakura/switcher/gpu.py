@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 
 from sakura.bench.compare import SECONDS, check_comparable, compare
-from sakura.errors import SetupError
+from sakura.errors import Conflict, SetupError
 from sakura.i18n import Text, msg, sentences
 from sakura.infers.child import install
 from sakura.infers.child.comparisons import Comparison, recall
@@ -16,7 +16,7 @@ from sakura.infers.supervisor import State
 from sakura.models.gguf.identify import is_gguf
 from sakura.settings import Settings
 from sakura.switcher import Switcher
-from sakura.switcher.tasks import GPU_ENGINE, Conflict, Task
+from sakura.switcher.tasks import GPU_ENGINE, Task
 
 
 class GpuEngine:

@@ -18,11 +18,6 @@ GPU_ENGINE = "GPU engine"  # untranslated: a task's name in the API
 Step = Literal["install", "download", "unpack", "compare", "remove", "load"]
 
 
-class Conflict(SakuraError):
-    status = 409
-    code = "conflict"
-
-
 @dataclass
 class Task:
     name: str

@@ -16,10 +16,10 @@ from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
+from sakura.errors import Conflict
 from sakura.jobs.backlog import Answer
 from sakura.jobs.parts.glossaries import Put
 from sakura.jobs.parts.segments import Place, Replacement
-from sakura.jobs.store.database import Conflict
 from sakura.jobs.store.records import Scope
 from sakura.jobs.workspace import Workspace
 from sakura.types import Term

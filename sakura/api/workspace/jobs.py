@@ -15,14 +15,13 @@ from sakura.api.http.uploads import FILE, Upload, attachment, upload_body, zippe
 from sakura.api.openapi import JSON, answers, returns
 from sakura.api.workspace import exchange, games, glossaries, names, projects, segments
 from sakura.api.workspace.scopes import Number, author, scoped
-from sakura.errors import BadRequest
+from sakura.errors import BadRequest, Conflict
 from sakura.formats import MAX_FILE_BYTES, SUFFIXES
 from sakura.formats.account import tally
 from sakura.i18n import msg
 from sakura.infers.supervisor import Supervisor
 from sakura.jobs.parts.memory import model_key
 from sakura.jobs.recipe import Recipe
-from sakura.jobs.store.database import Conflict
 from sakura.jobs.store.records import Job, Scope
 from sakura.jobs.workspace import Workspace
 from sakura.settings import Settings

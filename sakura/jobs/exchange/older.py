@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from sakura.errors import FileError
+from sakura.errors import Conflict, FileError
 from sakura.formats import Document, is_supported
 from sakura.formats.exchange.older import Pairing, is_keyed, keyed_rows, open_translation, pair_up, partners
 from sakura.formats.games.facts import FACTS_FILE, EngineFile
@@ -17,7 +17,7 @@ from sakura.jobs.exchange.importing import Import, offered
 from sakura.jobs.exchange.merging import unclaimed_key
 from sakura.jobs.recipe import Recipe
 from sakura.jobs.store import exchange, records
-from sakura.jobs.store.database import Conflict, Row
+from sakura.jobs.store.database import Row
 from sakura.jobs.store.projects import DEFAULT_PROJECT
 
 _BACKUP_MARK = re.compile(r"(?:\.[0-9]+)?\.bak$", re.IGNORECASE)

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import NamedTuple
 
-from sakura.errors import BadRequest
+from sakura.errors import BadRequest, Conflict
 from sakura.i18n import msg
 from sakura.jobs.store import glossaries
-from sakura.jobs.store.database import Conflict, Database, Store, as_json
+from sakura.jobs.store.database import Database, Store, as_json
 from sakura.jobs.store.glossaries import Entry, NamedGlossary
 from sakura.types import Term
 

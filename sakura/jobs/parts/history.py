@@ -4,11 +4,12 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from sakura.errors import Conflict
 from sakura.i18n import msg
 from sakura.jobs import corrections, editions
 from sakura.jobs.backlog import Backlog
 from sakura.jobs.store import glossaries, history, projects
-from sakura.jobs.store.database import Conflict, Database, Row, Store
+from sakura.jobs.store.database import Database, Row, Store
 from sakura.jobs.store.history import Change
 from sakura.jobs.store.records import Scope
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from types import EllipsisType
 from typing import Any
 
-from sakura.errors import Cancelled
+from sakura.errors import Cancelled, Conflict
 from sakura.formats import Document
 from sakura.i18n import msg
 from sakura.jobs import editions, staleness
@@ -16,7 +16,7 @@ from sakura.jobs.backlog import Backlog
 from sakura.jobs.editions import Arrival
 from sakura.jobs.recipe import Recipe, digest, for_job
 from sakura.jobs.store import deletion, glossaries, memory, pages, projects, records, segments
-from sakura.jobs.store.database import Conflict, Database, Store
+from sakura.jobs.store.database import Database, Store
 from sakura.jobs.store.editions import files as files_of
 from sakura.jobs.store.projects import DEFAULT_PROJECT
 from sakura.jobs.store.records import Job, Scope

@@ -2,12 +2,13 @@
 
 from types import EllipsisType
 
+from sakura.errors import Conflict
 from sakura.i18n import msg
 from sakura.jobs.parts.jobs import Jobs
 from sakura.jobs.parts.segments import set_text
 from sakura.jobs.recipe import parse_rules
 from sakura.jobs.store import deletion, glossaries, projects, records, segments
-from sakura.jobs.store.database import Conflict, Database, NotFound, Store
+from sakura.jobs.store.database import Database, NotFound, Store
 from sakura.jobs.store.projects import DEFAULT_PROJECT, Project, Speaker
 from sakura.jobs.store.records import Scope
 

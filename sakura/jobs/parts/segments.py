@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from sakura.errors import BadRequest, GenerationFailed
+from sakura.errors import BadRequest, Conflict, GenerationFailed
 from sakura.i18n import msg, sentences
 from sakura.infers.session import Session
 from sakura.jobs import corrections
@@ -12,7 +12,7 @@ from sakura.jobs.backlog import Answer, Backlog, store_answers
 from sakura.jobs.corrections import Correction
 from sakura.jobs.recipe import for_job
 from sakura.jobs.store import editions, history, memory, pages, projects, records, segments
-from sakura.jobs.store.database import Conflict, Database, NotFound, Row, Store
+from sakura.jobs.store.database import Database, NotFound, Row, Store
 from sakura.jobs.store.editions import Stray
 from sakura.jobs.store.pages import Page, Segment, Show, Updates
 from sakura.jobs.store.projects import DEFAULT_PROJECT

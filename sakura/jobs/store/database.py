@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 from filelock import BaseFileLock, FileLock, Timeout
 
 from sakura.errors import SakuraError
-from sakura.i18n import Text, msg, recognized, sentences
+from sakura.i18n import msg, recognized, sentences
 from sakura.jobs.store.schema import APPLICATION_ID, MIGRATIONS
 
 log = logging.getLogger(__name__)
@@ -53,17 +53,6 @@ class NotFound(SakuraError):
 class NameTaken(SakuraError):
     status = 409
     code = "name_taken"
-
-
-class Conflict(SakuraError):
-    """What the caller saw has changed since. `present` holds what is there now."""
-
-    status = 409
-    code = "conflict"
-
-    def __init__(self, message: Text, **present: object) -> None:
-        super().__init__(message)
-        self.present = present
 
 
 class Database(sqlite3.Connection):
