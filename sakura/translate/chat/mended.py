@@ -35,7 +35,8 @@ class MendedReply:
         mender, pieces = self._mender, self._layout.pieces
         with closing(mender.mend(pieces)) as work:
             for tick in work:
-                yield Chunk(text) if self._streamed and (text := self._sure_lines()) else tick
+                has_more = self._streamed and self._sent < len(pieces) and pieces[self._sent].best
+                yield Chunk(text) if has_more and (text := self._sure_lines()) else tick
         if mender.first and mender.at_limit:
             self._warnings.append(checks.CUT)
             self._tally.count((), [Fault.CUT])

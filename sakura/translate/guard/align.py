@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
-from sakura.translate.guard.copies import gist, is_copy
+from sakura.translate.guard.copies import is_copy
 from sakura.translate.guard.evidence import Evidence
 
 _SLIPS = {(2, 1): -2.0, (1, 0): -3.0, (1, 2): -3.0, (0, 1): -3.0}
@@ -23,6 +23,8 @@ _BEHIND = 7.0
 """An alignment that falls this far behind the straight one is given up."""
 _DRIFT = 3
 _HOPELESS = 12
+_EDGES = '。！？!?.…～―—♪「」『』“”"（）()'
+"""Lines that differ only by these at their ends count as the same."""
 _NEVER = -math.inf
 
 _Cell = tuple[int, int]
@@ -99,7 +101,7 @@ class Aligner:
             own = score(line, line) if line < count else _NEVER
             after = score(line + 1, line) if line + 1 < count else _NEVER
             self._fits.append((before, own, after))
-            first = self._first_with.setdefault(gist(replies[line]), line)
+            first = self._first_with.setdefault(replies[line].strip(_EDGES), line)
             if first < line < count and self._sources[first] != self._sources[line]:
                 self._twins.append((first, line))
 

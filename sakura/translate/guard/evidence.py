@@ -26,9 +26,10 @@ _MOST_EXPECTED = 4.0
 _BASE = 1.0
 _FREQUENT = frozenset("的了是不一有在我你他人这个上中要会来到为可么大用时")
 
-_HAN = re.compile(f"[{HAN}]")
+_KANJI = re.compile(f"[{HAN}]+")
 _WORD = re.compile("[A-Za-zＡ-Ｚａ-ｚ]+|[0-9０-９]+")
 _IN_A_WORD = re.compile("[A-Za-z0-9Ａ-Ｚａ-ｚ０-９]")
+_LATIN_OR_DIGITS = frozenset(filter(_IN_A_WORD.match, map(chr, (*range(0x80), *range(0xFF00, 0xFF60)))))
 _SENTENCE_END = re.compile(r"[。!?！？](?![」』”。!?！？]|$)")
 _OPENERS, _CLOSERS = tuple('「『“"(（'), '」』”")）'
 _HANZI = itemgetter(1)
@@ -91,12 +92,14 @@ def _words(line: str) -> list[str]:
 
 def expected_in(source: str) -> tuple[set[str], int]:
     """The hanzi, Latin words and numbers that a translation may well have, and how many things those stand for."""
-    kanji, words, cues = set(_HAN.findall(source)), _words(source), set(map(_HANZI, _cues().iter_long(source)))
+    kanji, words = set("".join(_KANJI.findall(source))), _words(source)
+    cues = set(map(_HANZI, _cues().iter_long(source)))
     return kanji.union(map(simplest, kanji), words, *cues), len(kanji) + len(words) + len(cues)
 
 
 def found_in(reply: str) -> set[str]:
-    return {*reply, *_words(reply)}
+    found = set(reply)
+    return found if found.isdisjoint(_LATIN_OR_DIGITS) else found.union(_words(reply))
 
 
 class Evidence:

@@ -80,7 +80,8 @@ class Mender:
         written = dict.fromkeys(term for piece in group for term in piece.written)
         copying = any(Fault.COPY in piece.found for piece in group)
         prompt = self.wording(reply.asked.text, list(written), None if copying else context)
-        sampling = replace(sampling, max_tokens=sampling.max_tokens or 2 * reply.watch.room)
+        if not sampling.max_tokens:
+            sampling = replace(sampling, max_tokens=2 * reply.watch.room)
         self.requests += 1
         steps = reply.run(self.session, prompt, sampling, watched=watched and self.guard, live=self.live and first)
         try:

@@ -16,6 +16,8 @@ from sakura.utils.japanese import HAN, KANA
 _KANA = re.compile(f"[{KANA}]+")
 # The arms of a face that has no brackets of the usual kind, such as _(ツ)_/ or ｡ﾟノ.
 _FACE_PART = re.compile(f"(?<![{KANA}{HAN}])[ノﾉツﾂシヮヘへつ](?![{KANA}{HAN}])")
+_PLAIN = re.compile("[「『“（…]*+[一-锞锠-鿿][一-锞锠-鿿，、。！？：；…—「」『』“”（）]*+")
+"""锟, which is left out, is the sign of a broken character."""
 _SPEECH = re.compile("「[^「」]*[ぁ-ゖ。！？!?…]」(?:と(?!い[うっ]|は|か|「)|って|[「、。 　]|[^ぁ-ゖ])")
 _SETS_OFF_SPEECH = re.compile('[「」『』“”‘’"《【：]')
 _MAY_SHRINK = re.compile(r"(.{1,8}?)\1{2,}|[A-Za-z]+|\s+")
@@ -41,6 +43,8 @@ class Translated:
     text: str
     words: str
     """The text without its codes."""
+    plain: bool
+    """Whether it has hanzi and Chinese punctuation alone, as most have. Several checks then have nothing to find."""
 
 
 Check = Callable[[Original, Translated], Iterator[Doubt]]
@@ -62,7 +66,7 @@ def length(original: Original, translated: Translated) -> Iterator[Doubt]:
 
 def kana(original: Original, translated: Translated) -> Iterator[Doubt]:
     text = translated.words
-    if not _KANA.search(text):
+    if translated.plain or not _KANA.search(text):
         return
     for term in original.terms:
         for target in targets(term):
@@ -75,6 +79,8 @@ def kana(original: Original, translated: Translated) -> Iterator[Doubt]:
 
 
 def language(original: Original, translated: Translated) -> Iterator[Doubt]:
+    if translated.plain:
+        return
     text = translated.words
     for term in original.terms:
         for target in targets(term):
@@ -89,7 +95,7 @@ def refusal(original: Original, translated: Translated) -> Iterator[Doubt]:
 
 
 def garbled(original: Original, translated: Translated) -> Iterator[Doubt]:
-    if is_garbled(original.text, translated.words):
+    if not translated.plain and is_garbled(original.text, translated.words):
         yield Doubt(Fault.GARBLED, msg("The translation has a broken character."))
 
 
@@ -124,7 +130,8 @@ EDIT_CHECKS: Sequence[Check] = (codes, kana, terms)
 
 
 def inspect(original: Original, translation: str, checks: Sequence[Check] = CHECKS) -> list[Doubt]:
-    translated = Translated(translation, original.codes.without(translation).strip())
+    plain = _PLAIN.fullmatch(translation) is not None and len(original.parts) == 1
+    translated = Translated(translation, translation if plain else original.codes.without(translation).strip(), plain)
     if not translated.words and checks is CHECKS:
         return [EMPTY]
     return [doubt for check in checks for doubt in check(original, translated)]

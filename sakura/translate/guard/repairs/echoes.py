@@ -42,7 +42,8 @@ _IN_QUOTES = re.compile("[“「]([^“”「」]+)[”」]。?")
 _IN_BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _ABOUT_CHINESE = re.compile("中国語|中文|用語集")
 _ABOUT_TRANSLATING = re.compile("[翻和中対通]訳|訳[文すし：:]|中国語|中文|ranslat")
-_MAY_HAVE_ECHO = re.compile("[译譯>答]|输出|中文|术语表|意[思是为：:]|含义|原文|\\*\\*|ranslation|Chinese|ssistant")
+_MAY_HAVE_ECHO = re.compile("[译譯>答输文表意义*n]")
+"""Each echo that is known here has one of these characters."""
 _ENTRY = re.compile(r"(\S+?)->\S.*")
 _ARROW = re.compile(r"\s*(?:->|=>|[→：:]|——)?\s*")
 

@@ -35,10 +35,8 @@ _ENCLOSED = re.compile(r'([～〜~＝=＊*＿－\-"]++)((?:(?!\1).)+)(\1)|(\[)([
 _ENCLOSING = '～〜~＝=＊*＿－-—"“”「」『』[]［］【】<>＜＞《》〈〉（）()'
 _LIST_MARK_IN_WORDS = re.compile("[(（]?第?[一二三四五六七八九十]{1,3}[)）、，.]")
 
-_MAY_BE_FRAMED = re.compile(
-    rf"^[^ぁ-ヺ{HAN}]|^[一二三四五六七八九十]+[、．]|ノシ|ﾉｼ"
-    rf"|[{_SYMBOLS}「」『』〝〟（）()【】〔〕［］《》〈〉＜＞≪≫⦅⦆｟｠〖〗｛｝\[<：:―—…‥～〜]"
-)
+_MAY_OPEN_FRAME = re.compile(f"[^ぁ-ヺ{HAN}]|[一二三四五六七八九十]+[、．]")
+_FRAME_MARK = re.compile(rf"[{_SYMBOLS}「」『』〝〟（）()【】〔〕［］《》〈〉＜＞≪≫⦅⦆｟｠〖〗｛｝\[<：:―—…‥～〜]")
 _WORDS = re.compile(f"(?:[ぁ-ゖァ-ネハ-ヺ{HAN}々A-Za-z，。！？]++|(?<=\\w)ー|(?<![一二三四五六七八九十\\d])、)+")
 """All that no repair puts back. ノ is left out, as it may be the arm of a face."""
 _DEEPEST = 8
@@ -56,9 +54,9 @@ class Layer(NamedTuple):
 
 
 def framed(original: Original, line: str) -> str:
-    if not _MAY_BE_FRAMED.search(original.text) or _WORDS.split(original.text) == _WORDS.split(line):
-        return line
     source, heads, tails = original.text, "", ""
+    if not _may_be_framed(source) or _WORDS.split(source) == _WORDS.split(line):
+        return line
     for _ in range(_DEEPEST):
         found = ((name, layer) for name, find in _LAYERS if (layer := find(original, source, line)))
         name, layer = next(found, ("", None))
@@ -75,6 +73,10 @@ def framed(original: Original, line: str) -> str:
     if "symbols" not in original.off and not line.endswith(UNWRITTEN):
         line = _decorated(source, with_closing_pause(source, line))
     return heads + line + tails
+
+
+def _may_be_framed(source: str) -> bool:
+    return bool(_MAY_OPEN_FRAME.match(source) or _FRAME_MARK.search(source)) or "ノシ" in source or "ﾉｼ" in source
 
 
 def opening_length(source: str) -> int:

@@ -22,7 +22,7 @@ _NOTE = regex.compile(
     r"|(?<=[。！？!?」』”…])这句(?:话|日[文语])的意思是.*"
     rf"|(?:^|(?<=[。！？!?」』”…\s]))(?:[※*]{{0,2}}(?:译者?[注按]|注释?|註|备注)\d?(?:\*\*)?[：:]|※).*)"
 )
-_MAY_HAVE_NOTE = re.compile(r"[（(【〔\[※：:译]|意思是")
+_MAY_HAVE_NOTE = re.compile(r"[（(【〔\[※：:译意]")
 MAY_OPEN_NOTE = frozenset("（(【〔[※*译注註备希如")
 _HAS_COLON = re.compile("[：:]")
 _ASIDE = re.compile(r"[（(【〔\[]")

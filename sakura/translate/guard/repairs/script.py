@@ -42,10 +42,15 @@ def simplest(character: str) -> str:
     return simple if _rank(simple) < 3 else character
 
 
-@cache
-def _evidence(character: str) -> int:
-    """How much it shows that a text is Chinese, in whichever script. One that Chinese hardly uses weighs against."""
-    return {1: 2, 2: -1, 3: -6}[_rank(simplest(character))] if _HAN.match(character) else 0
+class _Evidence(dict[str, int]):
+    """How much a character shows that a text is Chinese, in any script. One that Chinese hardly uses weighs against."""
+
+    def __missing__(self, character: str) -> int:
+        self[character] = {1: 2, 2: -1, 3: -6}[_rank(simplest(character))] if _HAN.match(character) else 0
+        return self[character]
+
+
+_evidence = _Evidence().__getitem__
 
 
 @cache

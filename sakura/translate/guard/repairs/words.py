@@ -22,8 +22,8 @@ _LONGEST = 100
 _SENTENCE = 5
 """Characters of the shortest sentence that is never doubled for emphasis."""
 _TWICE = re.compile(r"(\w{2,12})\W?\1")
-_NOT_HAN = re.compile(f"[^{HAN}]+")
-_FOUR_TIMES = re.compile(r"(.)(?:.{0,13}?\1){3}")
+_SAMPLED = 5
+_ONE_REPEATED = re.compile(rf"([{HAN}])\W{{0,2}}+\1\W{{0,2}}+\1")
 _REPEAT = re.compile(rf"([{HAN}]{{1,12}}?)(?:[^\w\n]{{0,2}}\1){{3,}}")
 
 
@@ -57,10 +57,11 @@ def _wide(character: str) -> str:
 
 
 def _may_repeat(line: str) -> bool:
-    """A quick test: whether a hanzi comes four times in close succession. Looking at every fourth finds any repeat."""
-    letters = _NOT_HAN.sub("", line)
-    frequent = {letter for letter in letters[::4] if letters.count(letter) > 3}
-    return any(_FOUR_TIMES.match(line, found.start()) for letter in frequent for found in re.finditer(letter, line))
+    """A quick test, as the search is slow. A repeat of a longer unit shows in some of the pairs that are sampled."""
+    for start in range(0, len(line) - 1, _SAMPLED):
+        if line.count(line[start : start + 2]) > 2:
+            return True
+    return _ONE_REPEATED.search(line) is not None
 
 
 def _is_said_once(source: str) -> bool:
@@ -70,7 +71,7 @@ def _is_said_once(source: str) -> bool:
 def trimmed(original: Original, line: str) -> str:
     """Where the source repeats a word and the model has lost count. A repeat that the source lacks is a loop."""
     half = line[: len(line) // 2]
-    if len(half) >= _SENTENCE and line == 2 * half and half[-1] in "。！？" and _is_said_once(original.words):
+    if line == 2 * half and len(half) >= _SENTENCE and half[-1] in "。！？" and _is_said_once(original.words):
         return half
     if not (_may_repeat(line) and _REPEAT.search(line)):
         return line
