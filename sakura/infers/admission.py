@@ -86,16 +86,13 @@ class Admission:
         with self._lock:
             places = len(self._running) - len(self._running_background) + len(self._foreground)
             if places >= self._slots + self._max_queue and priority is not Priority.BACKGROUND:
-                raise Busy(
-                    sentences(
-                        msg(
-                            "The server is busy: {running} requests are running and {waiting} are waiting.",
-                            running=len(self._running),
-                            waiting=len(self._foreground),
-                        ),
-                        msg("Try again shortly, or raise --max_concurrency or --max_queue.").on_page(TRY_AGAIN),
-                    )
+                cause = msg(
+                    "The server is busy: {running} requests are running and {waiting} are waiting.",
+                    running=len(self._running),
+                    waiting=len(self._foreground),
                 )
+                fix = msg("Try again shortly, or raise --max_concurrency or --max_queue.").on_page(TRY_AGAIN)
+                raise Busy(sentences(cause, fix))
             self._queue_of(ticket).append(ticket)
             self._grant()
         return ticket

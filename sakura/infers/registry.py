@@ -54,7 +54,8 @@ def _examine_vllm(settings: Settings, problems: list[Text]) -> Model:
 
     problems += map(about_flags, check_installation(settings))
     model = read_checkpoint(settings, problems)
-    problems += map(about_flags, check_model(settings, model) + check_adapters(settings, model))
+    problems += check_model(settings, model)
+    problems += map(about_flags, check_adapters(settings, model))
     return model
 
 

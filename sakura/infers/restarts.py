@@ -186,9 +186,8 @@ class Restarter:
         return None
 
     def _restart(self, cause: Text, barren_lives: int) -> bool:
-        self._take_down(
-            State.RESTARTING, sentences(first_line(cause), msg("It is being restarted; try again shortly."))
-        )
+        advice = msg("It is being restarted; try again shortly.")
+        self._take_down(State.RESTARTING, sentences(first_line(cause), advice))
         first = BACK_OFF[min(max(barren_lives - 1, 0), len(BACK_OFF) - 1)]
         for delay in (first, *BACK_OFF[1:]):
             if self._retired.wait(delay):

@@ -128,12 +128,9 @@ class Watchdog:
             # While nobody gets a token, the engine may be reading other requests' prompts.
             limit = self._limit(self._calls if everyones >= self._timeout else [call])
         if seconds >= limit:
-            raise Hung(
-                sentences(
-                    msg("The request hung: it got no token for {seconds} seconds.", seconds=f"{seconds:.0f}"),
-                    msg("If the engine is only that slow, raise --hang_timeout.").on_page(TOO_SLOW),
-                )
-            )
+            cause = msg("The request hung: it got no token for {seconds} seconds.", seconds=f"{seconds:.0f}")
+            fix = msg("If the engine is only that slow, raise --hang_timeout.").on_page(TOO_SLOW)
+            raise Hung(sentences(cause, fix))
 
     def patience_left(self) -> float:
         """How much longer the engine may give no token to anyone."""

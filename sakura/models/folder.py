@@ -31,27 +31,21 @@ class _Files:
         path = with_home(source)
         self.folder = path.absolute() if path.is_dir() else None
         if path.is_file():
-            raise SetupError(
-                sentences(
-                    msg("{source} is a file.", source=source),
-                    msg("Set --model_name_or_path to the folder that holds config.json.").on_page(ANOTHER_MODEL),
-                )
-            )
+            cause = msg("{source} is a file.", source=source)
+            fix = msg("Set --model_name_or_path to the folder that holds config.json.").on_page(ANOTHER_MODEL)
+            raise SetupError(sentences(cause, fix))
         if self.folder is None and not HUB_ID.fullmatch(source):
             cause = msg(
                 "There is no folder {source}, and it is not a Hugging Face id such as owner/name.", source=source
             )
             raise SetupError(sentences(cause, CHECK_MODEL_PATH))
         if self.folder is not None and revision is not None:
-            raise SetupError(
-                about_flags(
-                    msg(
-                        "--revision {revision} is for a Hugging Face id, but {source} is a folder. Leave it out.",
-                        revision=revision,
-                        source=source,
-                    )
-                )
+            problem = msg(
+                "--revision {revision} is for a Hugging Face id, but {source} is a folder. Leave it out.",
+                revision=revision,
+                source=source,
             )
+            raise SetupError(about_flags(problem))
 
     def text(self, name: str) -> str | None:
         path = self.folder / name if self.folder else self._download(name)
@@ -84,40 +78,31 @@ class _Files:
             absent = isinstance(error, errors.EntryNotFoundError)
             if absent and not (name == "config.json" and isinstance(error, errors.LocalEntryNotFoundError)):
                 return None
-            raise SetupError(
-                sentences(
-                    msg(
-                        "There is no folder {source}, and Hugging Face did not give a model of that name: {cause}.",
-                        source=self._source,
-                        cause=cause_of(error),
-                    ),
-                    msg(
-                        "Check the name, add --mainland_china, set HF_ENDPOINT to a mirror, or download the model and "
-                        "give its folder."
-                    ).on_page(sentences(CHECK_NETWORK, ANOTHER_MODEL)),
-                )
-            ) from error
+            cause = msg(
+                "There is no folder {source}, and Hugging Face did not give a model of that name: {cause}.",
+                source=self._source,
+                cause=cause_of(error),
+            )
+            fix = msg(
+                "Check the name, add --mainland_china, set HF_ENDPOINT to a mirror, or download the model and "
+                "give its folder."
+            ).on_page(sentences(CHECK_NETWORK, ANOTHER_MODEL))
+            raise SetupError(sentences(cause, fix)) from error
 
 
 def read_checkpoint(settings: Settings, problems: list[Text]) -> Model:
     """Identify --model_name_or_path. Flags that contradict it are added to `problems`."""
     source = settings.model_name_or_path
     if not source:
-        raise SetupError(
-            sentences(
-                msg("No model is named."),
-                msg("Set --model_name_or_path to a folder or a Hugging Face id, or --upstream.").on_page(ANOTHER_MODEL),
-            )
-        )
+        cause = msg("No model is named.")
+        fix = msg("Set --model_name_or_path to a folder or a Hugging Face id, or --upstream.").on_page(ANOTHER_MODEL)
+        raise SetupError(sentences(cause, fix))
     files = _Files(source, settings.revision)
     config = files.json("config.json")
     if not config and files.folder and any(files.folder.glob("*.gguf")):
-        raise SetupError(
-            sentences(
-                msg("{source} is a folder of GGUF files.", source=source),
-                msg("Set --model_name_or_path to one of them.").on_page(ANOTHER_MODEL),
-            )
-        )
+        cause = msg("{source} is a folder of GGUF files.", source=source)
+        fix = msg("Set --model_name_or_path to one of them.").on_page(ANOTHER_MODEL)
+        raise SetupError(sentences(cause, fix))
     if not config:
         cause = msg("{source} has no config.json, so it is not a transformers model.", source=source)
         raise SetupError(sentences(cause, CHECK_MODEL_PATH))
@@ -131,14 +116,11 @@ def read_checkpoint(settings: Settings, problems: list[Text]) -> Model:
     quantization = _quantization(files, config, label)
     problems += _method_problems(settings, name, quantization)
     if not settings.trust_remote_code and ("auto_map" in config or "auto_map" in files.json("tokenizer_config.json")):
-        problems.append(
-            sentences(
-                msg("{name} comes with Python code of its own.", name=name),
-                msg("If you trust its source, add --trust_remote_code.").on_page(
-                    sentences(msg("The page cannot allow that code to run."), ANOTHER_MODEL)
-                ),
-            )
+        cause = msg("{name} comes with Python code of its own.", name=name)
+        fix = msg("If you trust its source, add --trust_remote_code.").on_page(
+            sentences(msg("The page cannot allow that code to run."), ANOTHER_MODEL)
         )
+        problems.append(sentences(cause, fix))
     if quantization:
         quant = f"{quantization.method}-{quantization.bits}bit"
     else:

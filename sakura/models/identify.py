@@ -29,27 +29,21 @@ def choose_profile(
     if requested is not None:
         wanted = catalog.parse_version(requested, f"{name} {stated}")
         if wanted not in versions:
-            problems.append(
-                about_flags(
-                    msg(
-                        "--model_version {requested} is not a Sakura version. Use one of {versions}.",
-                        requested=requested,
-                        versions=listed(versions),
-                    )
-                )
+            problem = msg(
+                "--model_version {requested} is not a Sakura version. Use one of {versions}.",
+                requested=requested,
+                versions=listed(versions),
             )
+            problems.append(about_flags(problem))
         elif stated in versions and stated != wanted:
-            problems.append(
-                about_flags(
-                    msg(
-                        "--model_version is {requested}, but {name} is version {stated}. "
-                        "Use --model_version {stated}, or leave it out.",
-                        requested=requested,
-                        name=name,
-                        stated=stated,
-                    )
-                )
+            problem = msg(
+                "--model_version is {requested}, but {name} is version {stated}. "
+                "Use --model_version {stated}, or leave it out.",
+                requested=requested,
+                name=name,
+                stated=stated,
             )
+            problems.append(about_flags(problem))
         else:
             version = wanted
     if version in versions:
@@ -66,15 +60,12 @@ def choose_profile(
             )
         )
     elif requested is None:
-        problems.append(
-            sentences(
-                msg("Cannot tell which Sakura version {name} is, and so how to prompt it.", name=name),
-                msg("Set --model_version to one of {versions}.", versions=listed(versions)).on_page(
-                    msg(
-                        "If it is a Sakura model, give its file back the name that it was released under. "
-                        "Otherwise choose another under Models."
-                    )
-                ),
+        cause = msg("Cannot tell which Sakura version {name} is, and so how to prompt it.", name=name)
+        fix = msg("Set --model_version to one of {versions}.", versions=listed(versions)).on_page(
+            msg(
+                "If it is a Sakura model, give its file back the name that it was released under. "
+                "Otherwise choose another under Models."
             )
         )
+        problems.append(sentences(cause, fix))
     return None, catalog.generic_profile(chat)

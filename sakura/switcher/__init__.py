@@ -95,12 +95,9 @@ class Switcher:
     def load(self, name: str, download: bool, mirror: bool, unverified: bool = False) -> Task:
         """Start switching to a model. Only with `download` is it, or llama.cpp, fetched when missing or damaged."""
         if is_remote(self.settings):
-            raise Conflict(
-                sentences(
-                    msg("This server uses another program's model."),
-                    msg("Start it without --upstream or --ollama.").on_page(msg("Switch the model in that program.")),
-                )
-            )
+            cause = msg("This server uses another program's model.")
+            fix = msg("Start it without --upstream or --ollama.").on_page(msg("Switch the model in that program."))
+            raise Conflict(sentences(cause, fix))
         stored = next((model for model in self.loadable() if model.name == name and model.complete), None)
         if stored and not (download and find_releases(name) and damage(stored)):
             source, path = None, stored.path

@@ -66,14 +66,11 @@ def remember(settings: Settings, comparison: Comparison) -> None:
         (new := path.with_suffix(".new")).write_bytes(_RECORDS.dump_json(records, indent=2))
         new.replace(path)
     except OSError as error:
-        raise SetupError(
-            sentences(
-                msg("The comparison cannot be kept in {path} ({cause}).", path=path, cause=recognized(error.strerror)),
-                msg("Set --data_dir.").on_page(
-                    msg("Check the folder's permissions and the antivirus program, and press Try again.")
-                ),
-            )
-        ) from error
+        cause = msg("The comparison cannot be kept in {path} ({cause}).", path=path, cause=recognized(error.strerror))
+        fix = msg("Set --data_dir.").on_page(
+            msg("Check the folder's permissions and the antivirus program, and press Try again.")
+        )
+        raise SetupError(sentences(cause, fix)) from error
 
 
 def forget_all(settings: Settings) -> None:

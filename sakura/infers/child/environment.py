@@ -78,29 +78,23 @@ def engine_command(settings: Settings, legacy: bool = False) -> list[str]:
     private = Environment(settings)
     if settings.engine_python is not None:
         if (python := shutil.which(with_home(settings.engine_python))) is None:
-            raise SetupError(
-                about_flags(
-                    msg("--engine_python is {path}, which is not a program. Correct it.", path=settings.engine_python)
-                )
-            )
+            problem = msg("--engine_python is {path}, which is not a program. Correct it.", path=settings.engine_python)
+            raise SetupError(about_flags(problem))
         return [python, "-P", "-X", "utf8", _START]
     if private.installed and not legacy:
         return [str(private.python), "-I", "-X", "utf8", _START]
     if not (legacy or has_own_torch()):
-        raise SetupError(
-            sentences(
-                msg("The transformers backend needs torch, which is not installed."),
-                msg(
-                    "With an NVIDIA card, run `sakura engine install gpu`; otherwise, in a checkout, `pip install "
-                    '".[transformers]"`.'
-                ).on_page(
-                    msg(
-                        "Choose a GGUF model under Models. "
-                        "With one loaded, Install and compare gets the GPU engine, which has torch."
-                    )
-                ),
+        cause = msg("The transformers backend needs torch, which is not installed.")
+        fix = msg(
+            "With an NVIDIA card, run `sakura engine install gpu`; otherwise, in a checkout, `pip install "
+            '".[transformers]"`.'
+        ).on_page(
+            msg(
+                "Choose a GGUF model under Models. "
+                "With one loaded, Install and compare gets the GPU engine, which has torch."
             )
         )
+        raise SetupError(sentences(cause, fix))
     if getattr(sys, "frozen", False):
         return [sys.executable, FROZEN_FLAG]
     return [sys.executable, "-P", "-X", "utf8", _START]

@@ -56,13 +56,10 @@ def has_bfloat16(device: torch.device) -> bool:
 def choose_dtype(asked: str, model: Model, device: torch.device) -> torch.dtype:
     """For `auto`, the checkpoint's 16-bit type where the device computes in it natively."""
     if asked == "bfloat16" and device.type == "cuda" and not has_bfloat16(device):
-        raise SetupError(
-            about_flags(
-                msg(
-                    "--dtype is bfloat16, which the {card} lacks. Use float16.", card=torch.cuda.get_device_name(device)
-                )
-            )
+        problem = msg(
+            "--dtype is bfloat16, which the {card} lacks. Use float16.", card=torch.cuda.get_device_name(device)
         )
+        raise SetupError(about_flags(problem))
     if asked != "auto":
         return _DTYPES.get(asked, torch.float32)
     if device.type == "cpu":

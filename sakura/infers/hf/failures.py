@@ -23,12 +23,9 @@ def loading(model: Model) -> Iterator[None]:
     except SakuraError:
         raise
     except torch.cuda.OutOfMemoryError as error:
-        raise SetupError(
-            sentences(
-                msg("{name} does not fit in the GPU's free memory.", name=model.name),
-                msg("Close other programs, or use a smaller or 4-bit model.").on_page(FREE_GPU_MEMORY),
-            )
-        ) from error
+        cause = msg("{name} does not fit in the GPU's free memory.", name=model.name)
+        fix = msg("Close other programs, or use a smaller or 4-bit model.").on_page(FREE_GPU_MEMORY)
+        raise SetupError(sentences(cause, fix)) from error
     except Exception as error:
         log.debug("Loading failed", exc_info=True)
         cause = msg(

@@ -61,12 +61,9 @@ def weight_files(folder: Path, model: Model) -> list[Path]:
     for name in names:
         with (folder / name).open("rb") as file:
             if file.read(23) == b"version https://git-lfs":
-                raise SetupError(
-                    sentences(
-                        msg("{path} is a Git LFS pointer, not the weights.", path=folder / name),
-                        msg("Run `git lfs pull` there.").on_page(msg("Download the whole model.")),
-                    )
-                )
+                cause = msg("{path} is a Git LFS pointer, not the weights.", path=folder / name)
+                fix = msg("Run `git lfs pull` there.").on_page(msg("Download the whole model."))
+                raise SetupError(sentences(cause, fix))
     return [folder / name for name in names]
 
 

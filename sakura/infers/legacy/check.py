@@ -47,27 +47,21 @@ def check(settings: Settings, model: Model) -> list[Text]:
             )
         )
     if (settings.max_concurrency or 1) > 1:
-        problems.append(
-            about_flags(
-                msg(
-                    "--max_concurrency is {count}, but {name} has 1 slot. Leave it out.",
-                    count=settings.max_concurrency,
-                    name=model.name,
-                )
-            )
+        problem = msg(
+            "--max_concurrency is {count}, but {name} has 1 slot. Leave it out.",
+            count=settings.max_concurrency,
+            name=model.name,
         )
+        problems.append(about_flags(problem))
     limit = model.config.get("model_max_length") or default_context(model)
     if limit and (settings.max_model_len or 0) > limit:
-        problems.append(
-            about_flags(
-                msg(
-                    "--max_model_len is {length}, but {name} takes at most {limit} tokens.",
-                    length=settings.max_model_len,
-                    name=model.name,
-                    limit=limit,
-                )
-            )
+        problem = msg(
+            "--max_model_len is {length}, but {name} takes at most {limit} tokens.",
+            length=settings.max_model_len,
+            name=model.name,
+            limit=limit,
         )
+        problems.append(about_flags(problem))
     if model.path:
         with problems:
             weight_files(model.path, model)

@@ -38,11 +38,9 @@ def examine(settings: Settings, problems: list[Text]) -> Model:
         flags.warn_of_idle_flags()
     problems += installation
     if not settings.model_name_or_path:
-        raise SetupError(
-            sentences(
-                msg("No model is named."), msg("Set --model_name_or_path to a .gguf file.").on_page(ANOTHER_MODEL)
-            )
-        )
+        cause = msg("No model is named.")
+        fix = msg("Set --model_name_or_path to a .gguf file.").on_page(ANOTHER_MODEL)
+        raise SetupError(sentences(cause, fix))
     model = read_gguf(settings.model_name_or_path, settings.model_version, problems)
     if flags:
         _context_and_slots(settings, model, flags)
@@ -84,11 +82,8 @@ def _context_and_slots(settings: Settings, model: Model, flags: Flags) -> tuple[
     """What the user fixed of each: `-c` is the total over the slots, and --max_model_len is one slot's share."""
     context, slots, total = settings.max_model_len, flags.slots or settings.max_concurrency, flags.total_context
     if slots and slots > _MOST_SLOTS:
-        raise SetupError(
-            about_flags(
-                msg("llama.cpp takes at most {count} slots. Lower --max_concurrency or -np.", count=_MOST_SLOTS)
-            )
-        )
+        problem = msg("llama.cpp takes at most {count} slots. Lower --max_concurrency or -np.", count=_MOST_SLOTS)
+        raise SetupError(about_flags(problem))
     if total is None:
         return context, slots
     if total <= 0:
@@ -96,17 +91,14 @@ def _context_and_slots(settings: Settings, model: Model, flags: Flags) -> tuple[
     if not slots:
         slots = min(max(1, total // (context or default_context(model) or DEFAULT_CONTEXT)), _MOST_CHOSEN_SLOTS)
     if total < slots * (context or 1):
-        raise SetupError(
-            about_flags(
-                msg(
-                    "-c {total} is the total over all slots, and cannot hold {slots} × {tokens} tokens. "
-                    "Raise it, or leave it out.",
-                    total=total,
-                    slots=slots,
-                    tokens=context or 1,
-                )
-            )
+        problem = msg(
+            "-c {total} is the total over all slots, and cannot hold {slots} × {tokens} tokens. "
+            "Raise it, or leave it out.",
+            total=total,
+            slots=slots,
+            tokens=context or 1,
         )
+        raise SetupError(about_flags(problem))
     return context or total // slots, slots
 
 
@@ -145,15 +137,12 @@ def _usable_gpus(settings: Settings, build: Build, flags: Flags, machine: Hardwa
         by_name = {name.lower(): gpu for name, gpu in devices.items()}
         if not by_name.keys() >= set(names := chosen.lower().split(",")):
             known = listed([*devices, "none"])
-            raise SetupError(
-                about_flags(
-                    msg(
-                        "--device is {chosen}, but this llama-server has only {known}. Choose from those.",
-                        chosen=chosen,
-                        known=known,
-                    )
-                )
+            problem = msg(
+                "--device is {chosen}, but this llama-server has only {known}. Choose from those.",
+                chosen=chosen,
+                known=known,
             )
+            raise SetupError(about_flags(problem))
         gpus = tuple(by_name[name] for name in names)
     else:
         gpus = default_gpus(devices)

@@ -22,7 +22,7 @@ RELEASE = "b9222"
 """The makers' release that `sakura engine install` fetches."""
 RULED_OUT = "cannot-use-this-card"
 
-REINSTALL = msg("Check that no antivirus program blocks it. If it is damaged, delete its folder and press Try again.")
+REINSTALL = msg("Check that no antivirus program blocks it. If it is damaged, delete that file and press Try again.")
 """The page's fix for a llama-server that does not run: one that is missing is downloaded."""
 
 _TIMEOUT = 120
@@ -74,15 +74,12 @@ def find_program(settings: Settings) -> Path | None:
         given = with_home(settings.llama_server)
         found = program_in(given) if given.is_dir() else given if given.is_file() else shutil.which(str(given))
         if found is None:
-            raise SetupError(
-                about_flags(
-                    msg(
-                        "--llama_server is {path}, but there is no {name} there. Correct it, or leave it out.",
-                        path=given,
-                        name=NAME,
-                    )
-                )
+            problem = msg(
+                "--llama_server is {path}, but there is no {name} there. Correct it, or leave it out.",
+                path=given,
+                name=NAME,
             )
+            raise SetupError(about_flags(problem))
         return Path(found).absolute()
     # The one installed last is the one that the user last asked for.
     folders = sorted(installs_folder(settings).glob("b[0-9]*"), key=lambda folder: -folder.stat().st_mtime)
@@ -96,14 +93,11 @@ def find_program(settings: Settings) -> Path | None:
 
 def require_program(settings: Settings) -> Path:
     if (program := find_program(settings)) is None:
-        raise SetupError(
-            sentences(
-                msg("A GGUF model needs llama.cpp, which is not installed."),
-                msg("Run `sakura engine install`, or set --llama_server to a {name} that you have.", name=NAME).on_page(
-                    msg("Choose the model again on the Model page, and llama.cpp is downloaded.")
-                ),
-            )
+        cause = msg("A GGUF model needs llama.cpp, which is not installed.")
+        fix = msg("Run `sakura engine install`, or set --llama_server to a {name} that you have.", name=NAME).on_page(
+            msg("Choose the model again on the Model page, and llama.cpp is downloaded.")
         )
+        raise SetupError(sentences(cause, fix))
     return program
 
 

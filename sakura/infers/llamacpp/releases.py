@@ -54,14 +54,11 @@ def this_system() -> str:
 def suitable_builds(system: str, wanted: str | None = None) -> list[str]:
     """`wanted`, if the release has it for this system; by default, all that the GPU should run, the fastest first."""
     if (builds := _BUILDS.get(system)) is None:
-        raise SetupError(
-            sentences(
-                msg("llama.cpp has no release for {system}.", system=system),
-                msg("Build it, and set --llama_server to llama-server.").on_page(
-                    msg("Run Sakura on another computer, and open its page from here.")
-                ),
-            )
+        cause = msg("llama.cpp has no release for {system}.", system=system)
+        fix = msg("Build it, and set --llama_server to llama-server.").on_page(
+            msg("Run Sakura on another computer, and open its page from here.")
         )
+        raise SetupError(sentences(cause, fix))
     if wanted is not None:
         if wanted.lower() not in builds:
             raise SetupError(

@@ -74,16 +74,13 @@ def identify(settings: Settings, problems: list[Text]) -> Model:
         config["vocab_size"] = tensors["token_embd.weight"][-1]
         config["tie_word_embeddings"] = "output.weight" not in tensors
     if (settings.max_model_len or 0) > (longest := config.get("max_position_embeddings", float("inf"))):
-        problems.append(
-            about_flags(
-                msg(
-                    "--max_model_len is {length}, but Ollama gives {tag} at most {longest}.",
-                    length=settings.max_model_len,
-                    tag=tag,
-                    longest=longest,
-                )
-            )
+        problem = msg(
+            "--max_model_len is {length}, but Ollama gives {tag} at most {longest}.",
+            length=settings.max_model_len,
+            tag=tag,
+            longest=longest,
         )
+        problems.append(about_flags(problem))
     name, stated = stated_identity(tag.removesuffix(":latest").rpartition("/")[2].replace(":", "-"), values)
     version, profile = choose_profile(name, stated, settings.model_version, problems)
     return Model(tag, name, version, quant, profile, config=config)

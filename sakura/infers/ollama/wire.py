@@ -61,14 +61,11 @@ class ReplyReader:
             words = body.decode(errors="replace")[:500]
         too_long = "context length" in words  # untranslated: Ollama's own words
         if too_long:
-            return TooLong(
-                sentences(
-                    msg("The prompt is longer than the model's context of {context} tokens.", context=self._context),
-                    msg("Send less text at a time, or start the server with a larger --max_model_len.").on_page(
-                        msg("Split the text into shorter lines.")
-                    ),
-                )
+            cause = msg("The prompt is longer than the model's context of {context} tokens.", context=self._context)
+            fix = msg("Send less text at a time, or start the server with a larger --max_model_len.").on_page(
+                msg("Split the text into shorter lines.")
             )
+            return TooLong(sentences(cause, fix))
         if status == 400:
             return BadRequest(msg("Ollama refused the request: {words}", words=words))
         if status == 429 or (status == 503 and "busy" in words):

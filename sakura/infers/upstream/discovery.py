@@ -77,12 +77,9 @@ def listed_model(client: httpx.Client, endpoint: Endpoint) -> dict[str, Any]:
     try:
         response = client.get("/v1/models")
     except httpx.HTTPError as error:
-        raise SetupError(
-            sentences(
-                msg("Cannot reach {url} ({cause}).", url=endpoint.url, cause=words_of(error)),
-                msg("Start that server, or correct --upstream.").on_page(msg("Start that server.")),
-            )
-        ) from error
+        cause = msg("Cannot reach {url} ({cause}).", url=endpoint.url, cause=words_of(error))
+        fix = msg("Start that server, or correct --upstream.").on_page(msg("Start that server."))
+        raise SetupError(sentences(cause, fix)) from error
     if response.status_code in (401, 403):
         cause = msg("{url} refused our credentials ({status}).", url=endpoint.url, status=response.status_code)
         raise SetupError(sentences(cause, SET_KEY))
@@ -92,27 +89,21 @@ def listed_model(client: httpx.Client, endpoint: Endpoint) -> dict[str, Any]:
         entries: dict[str, dict[str, Any]] = {str(entry["id"]): entry for entry in response.json()["data"]}
         first = next(iter(entries.values()))
     except (ValueError, LookupError, TypeError, StopIteration):
-        raise SetupError(
-            sentences(
-                msg("{url}/v1/models lists no model (status {status}).", url=endpoint.url, status=response.status_code),
-                msg("--upstream needs an OpenAI-style server, such as llama-server or vLLM.").on_page(
-                    msg("Load a model in that program.")
-                ),
-            )
-        ) from None
+        cause = msg("{url}/v1/models lists no model (status {status}).", url=endpoint.url, status=response.status_code)
+        fix = msg("--upstream needs an OpenAI-style server, such as llama-server or vLLM.").on_page(
+            msg("Load a model in that program.")
+        )
+        raise SetupError(sentences(cause, fix)) from None
     if endpoint.wanted is None:
         return next((entry for name, entry in entries.items() if catalog.version_in_name(name)), first)
     if endpoint.wanted not in entries:
-        raise SetupError(
-            about_flags(
-                msg(
-                    "--model_name_or_path is {wanted}, but {url} serves {names}. Name one of those, or leave it out.",
-                    wanted=endpoint.wanted,
-                    url=endpoint.url,
-                    names=listed(entries),
-                )
-            )
+        problem = msg(
+            "--model_name_or_path is {wanted}, but {url} serves {names}. Name one of those, or leave it out.",
+            wanted=endpoint.wanted,
+            url=endpoint.url,
+            names=listed(entries),
         )
+        raise SetupError(about_flags(problem))
     return entries[endpoint.wanted]
 
 

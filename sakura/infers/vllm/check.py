@@ -9,6 +9,7 @@ from sakura.i18n import Text, listed, msg, sentences
 from sakura.infers.hf.files import weight_files
 from sakura.infers.vllm import source
 from sakura.infers.vllm.sizing import sized_by_hand
+from sakura.models.fixes import about_flags
 from sakura.models.identity import Model
 from sakura.settings import Settings
 from sakura.settings.sources import suggestion
@@ -50,15 +51,15 @@ def check_installation(settings: Settings) -> list[Text]:
 
 
 def check_model(settings: Settings, model: Model) -> list[Text]:
-    problems = Problems([*_architecture(model), *_quantization(model)])
-    problems += _tensor_parallel(settings.tensor_parallel_size, model)
+    unsuited = [*_architecture(model), *_quantization(model), *_tensor_parallel(settings.tensor_parallel_size, model)]
     if settings.reserve_vram and (reason := sized_by_hand(settings, model)):
-        problems.append(
+        unsuited.append(
             msg(
                 "--reserve_vram cannot be worked out beside {reason}. Use --gpu_memory_utilization instead.",
                 reason=reason,
             )
         )
+    problems = Problems(map(about_flags, unsuited))
     if model.path and "load_format" not in settings.engine_args:
         with problems:
             weight_files(model.path, model)

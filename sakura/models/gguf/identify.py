@@ -139,12 +139,9 @@ def _locate(source: str | Path) -> Path:
             raise SetupError(sentences(cause, fix.on_page(ANOTHER_MODEL)))
         return found[0]
     if not path.is_file():
-        raise SetupError(
-            sentences(
-                msg("There is no file {path}.", path=source),
-                msg("Check --model_name_or_path, or see `sakura models list`.").on_page(ANOTHER_MODEL),
-            )
-        )
+        cause = msg("There is no file {path}.", path=source)
+        fix = msg("Check --model_name_or_path, or see `sakura models list`.").on_page(ANOTHER_MODEL)
+        raise SetupError(sentences(cause, fix))
     return _first_part(path)
 
 

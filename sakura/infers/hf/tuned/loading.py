@@ -58,17 +58,14 @@ def load_runner(
             raise Untunable(msg("the model leaves no room for a KV cache on one GPU"))
         if cache_tokens < context:
             if settings.max_model_len:
-                raise SetupError(
-                    about_flags(
-                        msg(
-                            "--max_model_len is {context}, but the GPU has room for {cache_tokens} tokens beside the "
-                            "model. Lower it, or leave the engine more memory (--gpu_memory_utilization, "
-                            "--reserve_vram).",
-                            context=context,
-                            cache_tokens=cache_tokens,
-                        )
-                    )
+                problem = msg(
+                    "--max_model_len is {context}, but the GPU has room for {cache_tokens} tokens beside the "
+                    "model. Lower it, or leave the engine more memory (--gpu_memory_utilization, "
+                    "--reserve_vram).",
+                    context=context,
+                    cache_tokens=cache_tokens,
                 )
+                raise SetupError(about_flags(problem))
             log.warning(
                 msg(
                     "The context is {tokens} tokens, not {wanted}: the GPU has no room for more",
