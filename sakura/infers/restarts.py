@@ -128,7 +128,7 @@ class Restarter:
                 back = self._restart(cause, barren_lives)
             if not back:
                 return
-            log.info("The engine is back")
+            log.info(msg("The engine is back"))
 
     def _watch(self) -> Text | None:
         """Wait for the engine to fail, and return the cause; or None, once retired."""

@@ -97,10 +97,11 @@ class Supervisor:
         with self._loading:
             restarter = Restarter(plan, self._warm_up, self._report)
             self._replace(restarter, sentences(msg("{name} is still loading.", name=plan.model.id), TRY_AGAIN))
-            log.info("Loading %s on %s", plan.model.id, plan.engine)
+            log.info(msg("Loading {model} on {engine}", model=plan.model.id, engine=plan.engine))
             started = time.monotonic()
             restarter.start()
-            log.info("Ready in %.1f seconds, with %d slots", time.monotonic() - started, self.admission.slots)
+            seconds = f"{time.monotonic() - started:.1f}"
+            log.info(msg("Ready in {seconds} seconds, with {slots} slots", seconds=seconds, slots=self.admission.slots))
 
     def unload(self, detail: Text) -> None:
         """Close the engine, so that other work can have its memory. The state is loading until the next `load`."""
