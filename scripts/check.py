@@ -5,10 +5,12 @@ import platform
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import wine
 from environment import ROOT, install
 
+_RUFF = (["ruff", "format", "--check", "."], ["ruff", "check", "."])
 _CONDA_PROGRAMS = {
     "llama-server": "llama.cpp=*=cpu*",
     "ollama": "ollama=*=cpu*",
@@ -91,7 +93,25 @@ def _lint_scripts() -> int:
     return 0
 
 
+def _quick(pytest_arguments: list[str]) -> int:
+    python = install(".venv-quick", ["install", "-q", "--no-compile", "-e", ".[test]"])
+    marks = "not engine and not program and not full and not gpu"
+    selection = ["-m", marks if "--measure" in pytest_arguments else f"{marks} and not slow"]
+    pytest = ["pytest", "-q", "-p", "tests.support.quick", "--numprocesses=2", "--dist=worksteal", *selection]
+    return _run_checks(python, *_RUFF, [*pytest, *pytest_arguments])
+
+
+def _run_checks(python: Path, *checks: list[str]) -> int:
+    for check in checks:
+        print("+", *check, flush=True)
+        if status := subprocess.run([python, "-m", *check], cwd=ROOT).returncode:
+            return status
+    return 0
+
+
 def main(pytest_arguments: list[str]) -> int:
+    if pytest_arguments[:1] == ["--quick"]:
+        return _quick(pytest_arguments[1:])
     python = install(".venv", ["install", "-q", "-c", "constraints.txt", "-e", ".[transformers,runpod,dev]"])
     _install_cpu_vllm()
     _install_programs()
@@ -100,14 +120,7 @@ def main(pytest_arguments: list[str]) -> int:
         pytest_arguments = ["-m", "full", *pytest_arguments[1:]]
     else:  # Two at a time, since some start an engine. A file's tests share one, so they stay together.
         pytest_arguments = ["--numprocesses=2", "--dist=loadfile", *pytest_arguments]
-    if status := _lint_scripts():
-        return status
-    checks = (["ruff", "format", "--check", "."], ["ruff", "check", "."], ["mypy"], ["pytest", *pytest_arguments])
-    for check in checks:
-        print("+", *check, flush=True)
-        if status := subprocess.run([python, "-m", *check], cwd=ROOT).returncode:
-            return status
-    return 0
+    return _lint_scripts() or _run_checks(python, *_RUFF, ["mypy"], ["pytest", *pytest_arguments])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,9 @@
+import logging
 import os
 
 import pytest
+
+from sakura.utils.logs import request_id
 
 # The suite reads English, whatever the developer's language. This is done on import, for the servers that fixtures of
 # a wider scope start. LANG outranks the language of Windows.
@@ -17,6 +20,18 @@ def isolated_environment(tmp_path, monkeypatch):
     monkeypatch.setenv("SAKURA_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.setattr("platformdirs.user_data_path", lambda *args, **kwargs: tmp_path / "data")
     monkeypatch.setattr("sakura.cli.shared.language._chosen", "en")
+
+
+@pytest.fixture(autouse=True)
+def isolated_log():
+    """A command leaves its handler behind, and a reply that a test never closes leaves its request's id."""
+    root, ours = logging.getLogger(), logging.getLogger("sakura")
+    handlers, levels = root.handlers[:], (root.level, ours.level)
+    request_id.set(None)
+    yield
+    root.handlers[:] = [handler for handler in root.handlers if handler in handlers]
+    root.setLevel(levels[0])
+    ours.setLevel(levels[1])
 
 
 @pytest.fixture(scope="session")

@@ -22,11 +22,12 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: python -m pip install -e ".[dev]"
+      # torch is for the smoke test, in which this Python runs the engine. The binary is built in an environment of its own.
+      - run: python -m pip install -c constraints.txt -e ".[transformers,dev]"
       - name: Install llama.cpp for the smoke test
         env:
           SAKURA_DATA_DIR: ${{ runner.temp }}/sakura

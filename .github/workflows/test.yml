@@ -16,29 +16,33 @@ jobs:
         os: [ubuntu-latest, windows-latest, macos-latest]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: python -m pip install -c constraints.txt -e ".[transformers,dev]"
-      - run: python -m pytest -m "not engine and not program and not full"
+      - run: python -m pip install -c constraints.txt -e ".[transformers,runpod,dev]"
+      - run: python -m pytest -m "not engine and not program and not full and not gpu"
 
   start-on-windows:
     runs-on: windows-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           path: 软件
       - name: scripts\start.cmd installs, from a folder with a Chinese name
         shell: cmd
         working-directory: 软件
         run: scripts\start.cmd --version
+      - name: The quick tests pass there, with only their own libraries
+        shell: cmd
+        working-directory: 软件
+        run: scripts\test-quick.cmd
 
   page:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
         with:
           node-version: "22"
       - run: npm ci
@@ -50,7 +54,7 @@ jobs:
       run:
         working-directory: deploy
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: docker compose up --build --detach
       - name: The server answers, and llama.cpp runs
         run: |

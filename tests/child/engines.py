@@ -39,6 +39,8 @@ def script_engines(monkeypatch):
     monkeypatch.setattr(llama_launch, "examine", examine)
     for module in ("sakura.switcher", "sakura.api.library"):
         monkeypatch.setattr(f"{module}.find_program", lambda settings: "found")
+    for module in (environment.__name__, "sakura.infers.registry"):
+        monkeypatch.setattr(f"{module}.has_own_torch", lambda: True)
     monkeypatch.setattr(environment, "has_own_cuda", lambda: True)
     monkeypatch.setattr(fit, "nvidia_levels", lambda: [(591, 8.9)])
     for module in (comparisons.__name__, launch.__name__, "sakura.switcher", "sakura.infers.child.install"):

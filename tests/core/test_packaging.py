@@ -34,6 +34,12 @@ def test_the_wheel_holds_one_package_and_no_model(wheel):
     assert wheel.stat().st_size < 2e6
 
 
+def test_the_wheel_holds_every_catalog(wheel):
+    catalogs = {path.relative_to(ROOT).as_posix() for path in (ROOT / "sakura").rglob("*.po")}
+    with zipfile.ZipFile(wheel) as archive:
+        assert catalogs and catalogs <= set(archive.namelist())
+
+
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_an_installed_core_serves_a_gguf_model(origin, wheel, python, gguf_model):
     subprocess.run([python, "-m", "pip", "uninstall", "-q", "-y", "sakura-server"], check=True)

@@ -57,6 +57,10 @@ def test_it_has_every_command(binary, command):
     assert f"usage: sakura {command}" in run(binary, command, "--help")
 
 
+def test_it_speaks_chinese(binary):
+    assert "用法" in run(binary, "translate", "--help", "--language", "zh")
+
+
 def test_with_no_arguments_it_serves_the_page_and_opens_it(binary, tmp_path):
     opened = tmp_path / "opened"
     with running([binary], _NO_PYTHON | fake_browser(opened) | {"SAKURA_PORT": "0"}) as server:

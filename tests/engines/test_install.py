@@ -18,6 +18,7 @@ from tests.engines.mock_server import Raw, mock_server
 from tests.models.test_first_run import Terminal
 from tests.models.wording import in_chinese
 from tests.support.programs import free_port
+from tests.support.systems import needs_links
 
 HELP = b"--model FNAME  a\n--port PORT  b\n--parallel N  c\n"
 WINDOWS, RUNTIME = f"llama-{RELEASE}-bin-win-cuda-12.4-x64.zip", "cudart-llama-bin-win-cuda-12.4-x64.zip"
@@ -91,6 +92,7 @@ def test_the_program_and_its_cuda_runtime_are_installed_side_by_side_once(github
     assert github.install().read_bytes() == HELP
 
 
+@needs_links
 def test_a_tarball_loses_its_top_folder_and_keeps_its_links(github, monkeypatch):
     monkeypatch.setattr(installer, "this_system", lambda: "linux-x64")
     github.publish(LINUX, tarred({f"top/{NAME}": HELP, "top/libggml.so": "libggml.so.0", "top/libggml.so.0": b"lib"}))

@@ -13,6 +13,7 @@ from sakura.jobs.workspace import Workspace
 from tests.jobs.helpers import asked, book, chinese, lines_sent, model, read, text_of, translating
 from tests.support.programs import ROOT, running
 from tests.support.scripted import scripted_server
+from tests.support.systems import needs_stop_signal
 
 LINES = book(120)
 WHOLE = chinese(text_of(LINES))
@@ -82,6 +83,7 @@ def test_kill_9_loses_no_finished_batch(scene):
     scene.finishes_the_rest()
 
 
+@needs_stop_signal
 def test_a_request_to_stop_is_obeyed_at_once(scene):
     with scene.stuck_halfway() as process:
         assert process.stop() == 130
@@ -89,6 +91,7 @@ def test_a_request_to_stop_is_obeyed_at_once(scene):
     scene.finishes_the_rest()
 
 
+@needs_stop_signal
 def test_a_fresh_run_that_is_stopped_does_not_advise_starting_afresh_again(scene):
     with scene.stuck_halfway(scene.folder / "a.txt", "--fresh") as process:
         process.stop()

@@ -1,7 +1,5 @@
 """The models on disk, the choice among them, and `sakura models`."""
 
-import sys
-
 import pytest
 
 from sakura.cli import main
@@ -9,9 +7,9 @@ from sakura.errors import SetupError
 from sakura.models.choice import choose
 from sakura.settings import Settings
 from tests.models.machines import release
+from tests.support.systems import needs_links
 
 pytestmark = pytest.mark.usefixtures("twelve_gigabytes")
-needs_links = pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege on Windows")
 
 SEVEN, FOURTEEN = release("sakura-7b-v1.0-iq4xs"), release("sakura-14b-v1.0-iq4xs")
 

@@ -15,6 +15,7 @@ from tests.api.helpers import metrics, translation
 from tests.runpod.mock_platform import mock_platform
 from tests.support.programs import ROOT, program, running
 from tests.support.scripted import wait_until
+from tests.support.systems import needs_stop_signal
 
 CAT, CAT_IN_CHINESE = "私は猫が好きです。", "我喜欢猫。"
 GREEDY = {"sampling_params": {"temperature": 0}}
@@ -99,6 +100,7 @@ def test_a_workers_life_on_llamacpp(gguf_model):
         assert sum("Shutting down" in line for line in log) == 1
 
 
+@needs_stop_signal
 def test_jobs_are_stopped_and_cut_short_at_the_drains_end():
     with scripted_worker("--drain_timeout", "0.3", MAX_CONCURRENCY="5") as (platform, process):
         assert platform.polls == [5]

@@ -17,6 +17,8 @@ import httpx
 import psutil
 import pytest
 
+from tests.support.systems import WINE
+
 ROOT = Path(__file__).parents[2]
 _TOOLS = os.pathsep.join([str(ROOT / ".tools" / "bin"), str(ROOT / ".tools" / "Library" / "bin")])
 
@@ -119,8 +121,9 @@ def running(command, env=None):
             yield process
         finally:
             children = process.children()
-            with suppress(subprocess.TimeoutExpired):
-                process.stop()
+            if not WINE:  # It cannot send Ctrl-Break.
+                with suppress(subprocess.TimeoutExpired):
+                    process.stop()
             process.popen.kill()
             for child in children:
                 with suppress(psutil.Error):

@@ -1,7 +1,6 @@
 from contextlib import ExitStack, closing
 
 import pytest
-from playwright.sync_api import expect
 
 from tests.jobs.helpers import model
 from tests.web.site import Site, chromium
@@ -13,6 +12,8 @@ PATIENCE = 30_000
 @pytest.fixture(scope="module")
 def browser():
     """Not kept for the session: while it is open, the thread has a running event loop."""
+    from playwright.sync_api import expect  # The tests that need no browser run without it.
+
     expect.set_options(timeout=PATIENCE)
     with chromium() as browser:
         yield browser

@@ -86,13 +86,12 @@ class Program:
         if console:
             termios.tcsetwinsize(theirs, (1000, 500))
         self.popen = subprocess.Popen(
-            ["wine", "cmd", "/c", batch.name],
+            ["setsid", *(["--ctty"] if console else []), "wine", "cmd", "/c", batch.name],
             cwd=folder,
             env=wine.variables(locale, python) | own | variables,
             stdin=theirs if console else subprocess.DEVNULL,
             stdout=theirs,
             stderr=theirs,
-            start_new_session=True,
         )
         os.close(theirs)
         self._reader = threading.Thread(target=self._read, daemon=True)
@@ -112,7 +111,7 @@ class Program:
         while not (result := condition()):
             assert self._reader.is_alive() or condition(), f"it ended:\n{self.text[-6000:]}"
             assert time.monotonic() < deadline, f"it never got there:\n{self.text[-6000:]}"
-            time.sleep(0.2)
+            time.sleep(1)
         return result
 
     def wait(self):
