@@ -8,6 +8,8 @@ Found = re.Match[str]
 _MINUS = re.compile(r"(?:[-−]|マイナス ?|氷点下|零下|[负負])$")
 _HYPHEN = re.compile(r"(?:\d.{0,2}|-)[-−]$")
 """It joins a range or a date, or is part of a dash."""
+_NEVER_NEGATIVE = re.compile("个?人|[歳岁時年月つ]")
+"""Before these, it is a speaker's dash or the like."""
 _AFTER_A_NAME = re.compile("[A-Za-z][-−]$")
 """HP-10 has a sign, and F-15 has none."""
 _FALLS = re.compile("[减減降少低扣负負损損失跌亏欠耗缩縮削落引下赤]|公元前|ダウン|マイナス|消費|ダメージ")
@@ -46,7 +48,7 @@ def _has_other_sign(source: Found, translation: Found) -> bool:
 def _sign(number: Found) -> int:
     before = _before(number)
     if _MINUS.search(before) and not _HYPHEN.search(before):
-        return -1
+        return 0 if _NEVER_NEGATIVE.match(number.string, number.end()) else -1
     return before.endswith(("+", "プラス"))
 
 

@@ -12,7 +12,7 @@ from sakura.utils.japanese import HAN
 
 # What follows shows that a symbol or a bracket is a word of the sentence, as in →を押す, ○○大学 and 【鍵】がある.
 AS_WORD = re.compile(
-    rf"を|(?<![♩-♬）)])(?:[がのにへ](?![んっえどー～])|[はとも](?![ぁ-ゖー～])|で(?=[{HAN}])|さん|キー|ボタン|マーク|印)|(?<=[○●△□]{{2}})\w"
+    rf"を|(?<![♩-♬）)])(?:[がのにへ](?![んっえどー～])|[はとも](?![ぁ-ゖー～])|で(?=[{HAN}])|[かや](?=[<\[【〈])|さん|キー|ボタン|マーク|印)|(?<=[○●△□]{{2}})\w"
     r"|(?<=[○◎△□♂♀])(?:だ|です|か[×○、？]|[年月日](?:[×○△□、]|$))|(?<=[はが][○◎△□♂♀])$"
 )
 
@@ -25,8 +25,8 @@ _IN_BRACKETS = re.compile(
 )
 """Narrow brackets around Latin letters are a code."""
 _BEFORE_SPEECH = re.compile(f"()((?:{_NAME})(?:（[^（）]{{1,8}}）)?)([ 　]?)(?=[「『].*[」』]$)(?=.*[ぁ-ゖ])")
-_BEFORE_COLON = re.compile(f"()({_NAME})([：＞]\\s*|:(?![\\d/])\\s*)")
-_NAME_AND_COLON = re.compile(r'([^\s，。！？：:「『“"]{1,20})[：:＞]\s*')
+_BEFORE_COLON = re.compile(f"()({_NAME})(：\\s*|:(?![\\d/])\\s*)")
+_NAME_AND_COLON = re.compile(r'([^\s，。！？：:「『“"]{1,20})[：:]\s*')
 _NAME_AND_SPEECH = re.compile(r'([^\s，。！？：:「『“"]{1,20})\s*(?=[「『“"].*(?:[」』”"]|' + UNWRITTEN + ")$)")
 
 
