@@ -1,6 +1,7 @@
 """The tuned path on a GPU, against stock transformers."""
 
 import copy
+import gc
 import logging
 import uuid
 
@@ -144,10 +145,13 @@ def test_tilings_are_timed_once_on_another_card(tmp_path, monkeypatch):
 
 def test_a_gguf_file_takes_only_what_its_slots_need(gguf_model):
     cat, total = translation_prompt("私は猫が好きです。"), torch.cuda.mem_get_info()[1]
+    gc.collect()
+    torch.cuda.empty_cache()
+    earlier = torch.cuda.memory_reserved()  # Other tests leave cuBLAS a workspace for each stream that they used.
     with backend(gguf_model) as engine:
         assert (engine.tuned, engine.slots) == (True, 32)
         assert complete(engine, cat).text == "我喜欢猫。"
-        assert torch.cuda.memory_reserved() < 2**30
+        assert torch.cuda.memory_reserved() - earlier < 2**30
     with backend(gguf_model, gpu_memory_utilization=0.9) as engine:
         assert engine.slots == 256
     with pytest.raises(SetupError, match="GiB of GPU memory"):
