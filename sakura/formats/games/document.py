@@ -28,6 +28,7 @@ class GameDocument(Document):
         self._wants_chinese = source.translated
         self._ruby = Ruby(lambda: source.data.decode(errors="ignore"))
         self._names: dict[str, int] = {}
+        self._speakers: dict[str, str] = {}
 
     @cached_property
     def _codes(self) -> re.Pattern[str]:
@@ -80,7 +81,9 @@ class GameDocument(Document):
         return [original]
 
     def _speaker(self, name: str) -> str:
-        return " ".join(self._codes.sub("", without_ruby(clean(name))[0]).split())
+        if name not in self._speakers:
+            self._speakers[name] = " ".join(self._codes.sub("", without_ruby(clean(name))[0]).split())
+        return self._speakers[name]
 
     def _add(self, text: str, place: str, kind: Kind = "text", speaker: str = "") -> int:
         self.segments.append(Segment(text, place, kind, speaker))
@@ -106,7 +109,8 @@ class SpanDocument(GameDocument):
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
-        self._source_text = source.text
+        self._source_text = text = source.text
+        self._ruby = Ruby(lambda: text)  # So that the file's bytes need not stay in memory too.
         self._spans: list[tuple[int, int, Template, Writer]] = []
 
     def _replace(self, start: int, end: int, template: Template, encode: Writer = str) -> None:

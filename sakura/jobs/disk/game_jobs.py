@@ -26,7 +26,7 @@ from sakura.jobs.disk.readback import user_name
 from sakura.jobs.disk.sources import identity, storable
 from sakura.jobs.disk.targets import Target
 from sakura.jobs.parts.games import Game
-from sakura.jobs.parts.parsed import ParsedDocuments
+from sakura.jobs.parts.parsed import ParsedDocuments, keeping_documents
 from sakura.jobs.store.projects import DEFAULT_PROJECT
 from sakura.jobs.waiting import JOB_ERRORS, Waiter
 
@@ -92,13 +92,15 @@ class GameJobs:
             if target.problem:
                 raise FileError(target.problem)
             assert target.game
-            return self._translate(target.source, target.game, target.output, waiter)
+            with keeping_documents(self.workspace.store) as parsed:
+                return self._translate(target.source, target.game, target.output, waiter, parsed)
         except JOB_ERRORS as error:
             return FileResult(target.source, error=error.message)
 
-    def _translate(self, folder: Path, found: Engine | Packed, output: Path, waiter: Waiter) -> FileResult:
+    def _translate(
+        self, folder: Path, found: Engine | Packed, output: Path, waiter: Waiter, parsed: ParsedDocuments
+    ) -> FileResult:
         check_output(folder, output)
-        parsed = ParsedDocuments(self.workspace.store)
         game, files = self.enter(folder, found, output.resolve().parent, parsed)
         games, name = self.workspace.games, self.workspace.projects.get(game.project).name
         log.info(

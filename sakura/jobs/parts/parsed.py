@@ -1,5 +1,9 @@
 """Documents that were parsed to enter their jobs, kept so that writing them out need not parse them again."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from sakura.formats import Document
 from sakura.jobs import editions
 from sakura.jobs.recipe import for_job
@@ -10,6 +14,19 @@ _ROOM = 250 << 20
 # What a document takes in memory, in bytes.
 _PER_BYTE = 3
 _PER_PIECE = 1500
+
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+
+
+@contextmanager
+def keeping_documents(store: Store) -> Iterator["ParsedDocuments"]:
+    """They are a million small objects, so meanwhile Python's collector, which walks them all, runs less often."""
+    youngest, *older = gc.get_threshold()
+    gc.set_threshold(youngest and _OBJECTS_BETWEEN_COLLECTIONS, *older)
+    try:
+        yield ParsedDocuments(store)
+    finally:
+        gc.set_threshold(youngest, *older)
 
 
 class ParsedDocuments:

@@ -49,7 +49,7 @@ def plugins_in(script: str) -> list[dict[str, Any]] | None:
 class RpgMakerData(EventReader):
     format = "rpgmaker"
     engines = ("rpgmaker-mv", "rpgmaker-mz")
-    protect = RPG_MAKER_CODES
+    protect = ("|".join(RPG_MAKER_CODES),)  # As one, so that each line is searched once.
 
     def _read(self) -> None:
         self._taken = set()

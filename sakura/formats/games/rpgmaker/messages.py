@@ -138,7 +138,7 @@ def may_be_name(row: str) -> bool:
 
 def name_row(text: str, names: Sequence[str] = ()) -> re.Match[str] | None:
     """The start of a message, if it names the speaker, who is its first group."""
-    if (first := _FIRST_ROW.match(text[:200])) and first[1] in names and text[first.end() :].strip():
+    if (first := _FIRST_ROW.match(text, 0, 200)) and first[1] in names and text[first.end() :].strip():
         return _FIRST_ROW.match(text)
     rows = (pattern.match(text) for pattern in _NAME_ROWS)
     return next((row for row in rows if row and text[row.end() :].strip()), None)
