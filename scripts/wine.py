@@ -40,7 +40,8 @@ def variables(locale: str = CHINESE, python: Path | None = TESTING / "Scripts") 
         "WINEDEBUG": "-all",
         # numpy needs Microsoft's C library. The rest would wait on a dialog, or add to the desktop's menus.
         "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree=;mshtml=;winedbg.exe=d;winemenubuilder.exe=d",
-        **({"WINEPATH": windows_path(python)} if python else {}),
+        # conda keeps Python's DLLs in a folder of their own, where PyInstaller finds them only through PATH.
+        **({"WINEPATH": f"{windows_path(python)};{windows_path(PYTHON / 'Library' / 'bin')}"} if python else {}),
         "KMP_AFFINITY": "disabled",  # torch would ask for the processors' NUMA nodes, which Wine cannot give.
         "PIP_COMPILE": "no",  # It would take most of the time of an install.
         "LOCPATH": str(HOME / "locales"),

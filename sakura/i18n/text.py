@@ -49,6 +49,9 @@ class _Filled(Text):
 
     def _localize(self, audience: Audience) -> str:
         values = {name: localize(value, audience) for name, value in self.values.items()}
+        for name, value in self.values.items():
+            if isinstance(value, _Recognized) and value.endswith("。"):  # A Chinese Windows ends its errors so.
+                values[name] = values[name].removesuffix("。")
         return self._wording(audience.language).format_map(values)
 
     def _wording(self, language: Language) -> str:

@@ -105,7 +105,9 @@ def test_the_supervisor_starts_a_new_process_after_any_failure(start, trouble):
 def test_a_frozen_process_blocks_no_reader(start, monkeypatch):
     monkeypatch.setattr(module, "_COUNT_TIMEOUT", 0)
     backend = start()
-    psutil.Process(backend._child.pid).suspend()
+    child = psutil.Process(backend._child.pid)
+    for process in (child, *child.children(recursive=True)):  # On Windows, the first only starts Python.
+        process.suspend()
     assert backend.count_tokens("长" * 1_000_000) is None
     assert next(backend.stream("好", Sampling())).idle
 
@@ -113,7 +115,7 @@ def test_a_frozen_process_blocks_no_reader(start, monkeypatch):
 def test_a_python_without_sakura_or_torch_says_what_it_lacks(tmp_path, gguf_model, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "空"], check=True)
-    python = tmp_path / "空" / ("Scripts" if os.name == "nt" else "bin") / "python"
+    python = tmp_path / "空" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     settings = Settings(model_name_or_path=str(gguf_model), engine_python=python)
     with pytest.raises(SetupError, match=r"No module named '(?!sakura)"):
         ChildBackend(engine_command(settings), settings)

@@ -99,6 +99,11 @@ def test_stored_english_is_translated_where_it_is_known_and_otherwise_shown(word
     assert localize(recognized(stored), Audience()) == stored
 
 
+def test_an_error_of_a_chinese_windows_brings_no_second_full_stop():
+    text = msg("Cannot read {path} ({cause}).", path="完。", cause=recognized("拒绝访问。"))
+    assert localize(text, Audience("zh")) == "无法读取 完。（拒绝访问）。"
+
+
 def test_the_page_is_told_of_no_flag():
     message = TooLong.counted(9000, 8192).message
     for language in ("en", "zh"):

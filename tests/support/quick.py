@@ -1,6 +1,6 @@
 """The plugin of scripts/test-quick. It marks the tests in tests/slow.txt as `slow`, and `--measure` rewrites that list.
 
-A test module that imports a heavy library which is not installed is skipped.
+A test or a module that imports a heavy library which is not installed is skipped.
 """
 
 import os
@@ -28,11 +28,7 @@ def pytest_configure(config):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report():
-    report = yield
-    absent = [library for library in _HEAVY if f"No module named '{library}'" in report.longreprtext]
-    if report.failed and absent:
-        report.outcome, report.longrepr = "skipped", (report.nodeid, 0, f"needs {absent[0]}")
-    return report
+    return _skip_if_heavy((yield))
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -50,7 +46,7 @@ def pytest_runtest_makereport():
     report = yield
     now = sum(os.times()[:4])
     report.cpu_seconds, _clock = now - _clock, now
-    return report
+    return _skip_if_heavy(report)
 
 
 def pytest_collection_finish():
@@ -67,6 +63,12 @@ def pytest_sessionfinish(session):
         kept = {name for name in _listed() - set(_seconds) if _exists(session.config.rootpath, name)}
         slow = kept | {name for name, seconds in _seconds.items() if seconds > LIMIT}
         SLOW.write_text("\n".join([_HEADING, *sorted(slow), ""]), encoding="utf-8", newline="\n")
+
+
+def _skip_if_heavy(report):
+    if report.failed and (absent := [name for name in _HEAVY if f"No module named '{name}'" in report.longreprtext]):
+        report.outcome, report.longrepr = "skipped", (report.fspath, 0, f"needs {absent[0]}")
+    return report
 
 
 def _listed():

@@ -25,8 +25,9 @@ SOURCE = {"PYTHONPATH": windows_path(ROOT)}
 )
 def test_the_terminal_has_the_language_of_windows(tmp_path, locale, typed_before, flags, chinese):
     line = f"{typed_before}python -m sakura translate missing.txt {flags}"
-    shown = finished(line, tmp_path, status=2, locale=locale, **SOURCE)
-    assert "missing.txt" in shown and bool(re.search("[一-鿿]", shown)) == chinese
+    shown = finished(line, tmp_path, status=1, locale=locale, **SOURCE)
+    assert ("错误：无法读取 missing.txt" if chinese else "error: Cannot read missing.txt") in shown
+    assert "。。" not in shown
 
 
 def test_the_doctor_speaks_chinese_and_advises_nothing_that_windows_lacks(tmp_path):
