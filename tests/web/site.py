@@ -16,6 +16,7 @@ from tests.support.scripted import scripted_engine, wait_until
 
 _FLAGS = [
     "--disable-gpu",
+    "--disable-lcd-text",
     "--disable-quic",
     "--no-first-run",
     "--disable-background-networking",
