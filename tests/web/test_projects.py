@@ -47,7 +47,7 @@ def test_rules_are_edited_and_neither_a_bad_one_nor_a_clash_loses_them(site, vis
     rules = page.get_by_role("textbox", name="规则")
     rules.fill("after 猫 => 喵\nafter 犬")
     button(page, "保存").click()
-    expect(page.get_by_role("alert")).to_contain_text("问题出在第 2 行")
+    expect(page.get_by_role("alert")).to_contain_text("规则第 2 行有误")
     page.keyboard.press("Escape")
     button(page, "规则").click()
     expect(rules).to_have_value("after 猫 => 喵\nafter 犬")

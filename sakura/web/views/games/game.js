@@ -49,9 +49,14 @@ async function offerPatch(project) {
   const state = h("div.stack", { "aria-live": "polite" });
   const traditional = checkbox({ onchange: reported(load) });
   const query = () => ({ traditional: traditional.checked });
+  let checking = new AbortController();
 
+  /** The server builds the whole patch to check it, which takes a while for a large game. */
   async function load() {
-    const { font, notices } = await api("GET", `${path}/report`, { query: query() });
+    checking.abort();
+    checking = new AbortController();
+    fill(state, h("p.working", t("task.patch")));
+    const { font, notices } = await api("GET", `${path}/report`, { query: query(), signal: checking.signal });
     const callout = (notice) => h("p.callout", notice.message);
     fill(state, font && h("p", t("game.font", { font })), notices.map(callout));
   }
@@ -64,6 +69,7 @@ async function offerPatch(project) {
   }
 
   async function fetchFont() {
+    checking.abort();
     fill(state, h("p.working", t("task.font")));
     try {
       await api("POST", `${path}/font/download`);
@@ -76,7 +82,7 @@ async function offerPatch(project) {
   const picker = h("input", { type: "file", accept: ".ttf,.otf,.ttc", hidden: true, onchange: reported(setFont) });
   const choose = button(t("game.font.choose"), () => picker.click());
   const unfinished = project.pending + project.untranslated;
-  await load();
+  load().catch((error) => error.name === "AbortError" || fill(state, problem(error)));
   const body = [
     h("p", t("game.patch.text")),
     unfinished > 0 && h("p.callout", t("game.patch.unfinished", { count: unfinished })),

@@ -35,7 +35,7 @@ export async function editRules(path) {
   const clash = h("div");
   const field = h("textarea.rules", {
     value: text,
-    rows: 9,
+    rows: 6,
     spellcheck: "false",
     "aria-label": t("rules.title"),
     oninput: () => take(seen, field.value),
