@@ -23,7 +23,7 @@ STORY = {
     "「遅いよ。もう三十分も待ったんだから」": "「太慢了。我已经等了三十分钟了」",
     "ルカさんはそう言って、少しだけ笑った。": "露卡这么说着，微微笑了一下。",
     "「ごめん。バスが止まっていたんだ」": "「抱歉。公交车停了」",
-    "「知ってる。ソラくんの言い訳は、いつもそれ」": "「我知道。ソラくん的借口总是这一个」",
+    "「知ってる。ソラくんの言い訳は、いつもそれ」": "「我知道。小空的借口总是这一个」",
     "ルカは鞄から古い地図を取り出し、ベンチの上に広げた。": "露卡从包里取出一张旧地图，在长椅上摊开。",
     "「ソラくん、ここに行ってみない？」": "「小空，要不要去这里看看？」",
 }
@@ -44,7 +44,7 @@ def site(serve):
 def view(visit):
     def view(site, name, height=600, locale="zh-CN"):
         size = {"width": 1000, "height": height}
-        return visit(site, name, locale=locale, viewport=size, device_scale_factor=1.25, reduced_motion="reduce")
+        return visit(site, name, locale=locale, viewport=size, device_scale_factor=1.125, reduced_motion="reduce")
 
     return view
 
@@ -71,6 +71,7 @@ def test_book(site, view):
     expect(page.get_by_label("ルカ 的译名")).to_have_value("露卡")
     save(page.get_by_role("dialog"), "guide-names")
     button(page, "加入并开始翻译").click()
+    expect(page.locator(".summary progress")).to_be_hidden()
     expect(page.locator(".job header .chip")).to_have_text("已完成")
     page.locator(".job summary.button").click()
     save(page, "guide-book")
@@ -80,12 +81,13 @@ def test_proofread(site, view):
     job = site.translated(STORY, BOOK)
     site.api("PUT", f"jobs/{job}/segments/2/edit", json={"text": "「好慢啊。人家都等了三十分钟了」"})
     site.api("PUT", f"jobs/{job}/segments/4/edit", json={"text": "「抱歉，公交半路停了」"})
+    site.api("PUT", f"jobs/{job}/segments/5/edit", json={"text": "「我知道。ソラくん的借口总是这一个」"})
     for index in range(3):
         site.api("PUT", f"jobs/{job}/segments/{index}/review", json={"reviewed": True})
     edition = text_of(STORY).replace("バス", "電車").encode()
     site.api("PUT", f"jobs/{job}/source", files={"file": (BOOK, edition)})
     for locale, name in (("en-US", "page"), ("zh-CN", "page.zh-CN")):
-        page = view(site, f"proofread/{job}", height=690, locale=locale)
+        page = view(site, f"proofread/{job}", height=700, locale=locale)
         page.locator(".author-question .quiet").click()
         expect(page.locator(".book-bar .chip.done")).to_be_visible()
         page.locator(".segment textarea").nth(3).click()
@@ -93,14 +95,15 @@ def test_proofread(site, view):
 
 
 def test_game(site, view, tmp_path):
-    page = view(site, "library", height=280)
+    page = view(site, "library")
     button(page, "添加游戏").click()
     page.locator("input[webkitdirectory]").set_input_files(write_folder(tmp_path / "勇者の旅", rpg_maker()))
     expect(page.get_by_role("dialog")).to_contain_text("勇者の旅")
     button(page.get_by_role("dialog"), "翻译").click()
     expect(button(page, "下载补丁")).to_be_visible()
     expect(page.locator(".summary progress")).to_be_hidden()
-    save(page, "guide-game")
+    page.mouse.move(0, 0)
+    save(page.locator(".summary"), "guide-game")
 
 
 def test_tools(site, view):

@@ -16,7 +16,6 @@ from tests.support.scripted import scripted_engine, wait_until
 
 _FLAGS = [
     "--disable-gpu",
-    "--disable-lcd-text",
     "--disable-quic",
     "--no-first-run",
     "--disable-background-networking",

@@ -91,6 +91,17 @@ def test_a_file_in_the_folder_is_offered_first_and_a_cut_one_fetched_again(serve
     expect(row).to_contain_text("In use")
 
 
+def test_a_load_that_fails_is_explained_once(serve, visit, library, llamacpp):  # noqa: F811
+    llamacpp.installed, llamacpp.wrong_builds = True, 1
+    (library.folder / "mine.gguf").write_bytes(gguf_bytes())
+    page = visit(serve(), "model")
+    button(page, "Start").click()
+    expect(button(page, "Try again")).to_be_visible()
+    expect(page.get_by_text("It has no code for this card.")).to_have_count(1)
+    button(page, "Close").click()
+    expect(page.locator(".engine .problem")).to_contain_text("It has no code for this card.")
+
+
 def test_one_button_installs_the_gpu_engine_and_shows_the_comparison(serve, visit, library, gguf_model, monkeypatch):  # noqa: F811
     script_engines(monkeypatch)
     gate = script_installation(monkeypatch)

@@ -29,6 +29,12 @@ function again({ name, step }) {
   return command(`gpu-engine/${{ compare: "compare", load: "compare", remove: "remove" }[step] ?? "install"}`);
 }
 
+/** Whether the task's panel shows this failure, which the engine's card then need not repeat. */
+export function showsFailure(message) {
+  const error = status.library.task?.error;
+  return !closed && Boolean(error) && message.includes(error);
+}
+
 const titleOf = ({ name }) => (name === GPU_ENGINE ? t("gpu.title") : name);
 
 function failure(task, close) {

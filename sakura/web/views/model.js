@@ -9,7 +9,7 @@ import { modelTable } from "./model-choices.js";
 import { clientAddresses } from "./model-clients.js";
 import { firstRun, hardwareText } from "./model-first-run.js";
 import { gpuEngineCard } from "./model/gpu.js";
-import { taskPanel } from "./model-task.js";
+import { showsFailure, taskPanel } from "./model-task.js";
 
 const BACKENDS = { llamacpp: "llama.cpp", vllm: "vLLM", ollama: "Ollama" };
 
@@ -20,7 +20,7 @@ function engineCard({ engine: { state, model, backend, slots, detail: why }, har
     "section.card.padded.engine",
     h("header", h("h2", model ?? t("nav.model")), h(`span.chip.${state}`, t(`engine.${state}`))),
     h("p.muted", facts),
-    state !== "ready" && h(state === "failed" ? "div.problem" : "div", detail(why)),
+    state !== "ready" && why && h(state === "failed" ? "div.problem" : "div", detail(why)),
     state === "ready" &&
       arrived &&
       h("div.callout.good", h("p", t("model.arrived")), h("a.button.primary", { href: "#/library" }, t("model.begin"))),
@@ -59,8 +59,9 @@ export function modelView({ signal }) {
     arrived ||= welcoming;
     if (arrived && !wasReady && engine.state === "ready") queueMicrotask(() => top.scrollIntoView({ block: "end" }));
     wasReady ||= engine.state === "ready";
+    const why = showsFailure(engine.detail) ? null : engine.detail;
     if (welcoming) drawTop({ ...shared, hardware });
-    else drawTop({ engine, arrived, hardware: canSwitch && joined(...hardware.gpus) });
+    else drawTop({ engine: { ...engine, detail: why }, arrived, hardware: canSwitch && joined(...hardware.gpus) });
     // The choice of mirrors is part of what is drawn, since a failure offers it.
     const shown = library.task && !isDeleted(library.task, models);
     task.show(shown ? { ...library.task, mirrored: downloads.mainland_china } : null);
