@@ -16,7 +16,8 @@ _FALLS = re.compile("[减減降少低扣负負损損失跌亏欠耗缩縮削落�
 _RISES = re.compile("[增加升涨]|提高")
 _ARRIVES = re.compile("[到至为是成]了?$")
 """In 下降到5度, the number is where it ends, and so needs a sign of its own."""
-_NEAR = 8
+_BREAK = re.compile("[、。,!?]")
+_NEAR, _CLAUSE = 8, 40
 
 _LABELS = [
     re.compile(r"(円|日[元圆币])|(ドル|美[元金])|(ユーロ|欧元)|(ウォン|韩元)"),
@@ -38,10 +39,10 @@ def _has_other_sign(source: Found, translation: Found) -> bool:
     if mine and theirs:
         return True
     if not mine:
-        return theirs < 0 and not (_follows_a_name(translation) or _FALLS.search(source.string))
-    falls, rises = (words.search(_around(translation)) is not None for words in (_FALLS, _RISES))
+        return theirs < 0 and not (_follows_a_name(translation) or _FALLS.search(_clause(source)))
+    falls, rises = (words.search(_clause(translation)) is not None for words in (_FALLS, _RISES))
     if mine > 0:
-        return falls and not rises and _FALLS.search(source.string) is None
+        return falls and not rises and _FALLS.search(_clause(source)) is None
     return (not falls or _ARRIVES.search(_before(translation)) is not None) and (rises or not _follows_a_name(source))
 
 
@@ -60,8 +61,9 @@ def _before(number: Found) -> str:
     return number.string[max(number.start() - _NEAR, 0) : number.start()]
 
 
-def _around(number: Found) -> str:
-    return _before(number) + number.string[number.end() : number.end() + _NEAR]
+def _clause(number: Found) -> str:
+    before, after = number.string[: number.start()], number.string[number.end() :]
+    return _BREAK.split(before[-_CLAUSE:])[-1] + _BREAK.split(after[:_CLAUSE])[0]
 
 
 def _has_other_label(source: Found, translation: Found) -> bool:
