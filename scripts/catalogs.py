@@ -8,10 +8,13 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from string import Formatter
 
 import polib
+
+from sakura.i18n.catalog import ON_PAGE
 
 SOURCE = Path(__file__).resolve().parents[1] / "sakura"
 CATALOGS = SOURCE / "i18n" / "zh_CN"
@@ -31,6 +34,7 @@ _SQL = re.compile(r"\b(SELECT|INSERT|UPDATE|DELETE|CREATE|WHERE|PRAGMA|AND|NULL|
 _NOT_FOR_USERS = re.compile(
     r"log\.(debug|info|exception)|(re|regex)\.\w+|(threading\.)?Thread|cast|(Assertion|Attribute|NotImplemented|Type)Error"
 )
+_FOR_TERMINALS = re.compile(r"--[a-z]|{flag}|`sakura ")
 _EXEMPT = "# untranslated: "
 """With a reason, exempts the statement below it or whose first line it ends; at the margin, the rest of the file."""
 
@@ -56,6 +60,33 @@ def templates(path: Path) -> Iterator[tuple[str, ...]]:
     for call in sorted(calls, key=lambda node: (node.lineno, node.col_offset)):
         if all(isinstance(argument, ast.Constant) for argument in _template_arguments(call)):
             yield tuple(argument.value for argument in _template_arguments(call))
+
+
+def _literal_template(node: ast.AST) -> str | None:
+    match _template_arguments(node):
+        case [ast.Constant(value=template)]:
+            return template
+    return None
+
+
+@cache
+def page_templates() -> dict[str, str]:
+    """For each `msg(...).on_page(...)` that names a flag or a command, the page's template.
+
+    The page's message is a `msg(...)` too, or a constant that holds one, and needs no value that the first lacks.
+    """
+    trees = [ast.parse(path.read_bytes()) for paths in sources().values() for path in paths]
+    assignments = [node for tree in trees for node in tree.body if isinstance(node, ast.Assign)]
+    constants = {ast.unparse(node.targets[0]): _literal_template(node.value) for node in assignments}
+    found = {}
+    for node in (node for tree in trees for node in ast.walk(tree)):
+        match node:
+            case ast.Call(func=ast.Attribute(value=first, attr="on_page"), args=[second]):
+                usual = _literal_template(first)
+                page = _literal_template(second) or constants.get(ast.unparse(second))
+                if usual and page and _FOR_TERMINALS.search(usual) and placeholders(page) <= placeholders(usual):
+                    found.setdefault(usual, page)
+    return found
 
 
 def placeholders(template: str) -> set[str]:
@@ -122,7 +153,8 @@ def derived(name: str) -> polib.POFile:
     for (one, *many), files in users.items():
         chinese = known.get(one, "")
         words = {"msgid_plural": many[0], "msgstr_plural": {0: chinese}} if many else {"msgstr": chinese}
-        catalog.append(polib.POEntry(msgid=one, occurrences=files, **words))
+        comment = ON_PAGE + page_templates()[one] if one in page_templates() else ""
+        catalog.append(polib.POEntry(msgid=one, occurrences=files, comment=comment, **words))
     return catalog
 
 

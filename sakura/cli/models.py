@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 GROUPS = (LibraryOptions,)
 
-_RUNS = {"gpu": verbatim("GPU"), "split": msg("GPU and CPU"), "cpu": verbatim("CPU"), "no": msg("too large")}
+_RUNS = {"gpu": msg("GPU"), "split": msg("GPU and CPU"), "cpu": verbatim("CPU"), "no": msg("too large")}
 _PURPOSES = {"novels": msg("novels"), "games": msg("games")}
 _SEE_LIST = msg("See `sakura models list`.")
 

@@ -5,10 +5,9 @@ The codes are part of the HTTP API, and the page words each of them.
 
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
-from typing import Any, Literal, NamedTuple, Self, TypedDict
+from typing import Literal, NamedTuple, Self, TypedDict
 
-from sakura.i18n import Text, msg, recognized
-from sakura.utils.decoding import guessed
+from sakura.i18n import Text, msg
 
 Action = Literal["dropped", "kept"]
 
@@ -75,13 +74,6 @@ class Notice(NamedTuple):
     """With the file's name. It is a `Text` until it is stored."""
     values: Mapping[str, str | int]
     """What the message names, for wording it in another language."""
-
-
-def stored_message(notice: Mapping[str, Any], name: str) -> Text:
-    """The message of a notice about the file `name`, which was stored as JSON and so has only its English."""
-    if notice["code"] == "guessed_encoding":  # Its fix is another on the page.
-        return guessed(name, notice["values"]["encoding"], "--encoding")
-    return recognized(notice["message"])
 
 
 class Example(TypedDict):

@@ -1,33 +1,52 @@
 """The gettext catalogs. They are read as they are written, so that a checkout needs no build step."""
 
+import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from string import Formatter
+from typing import Any
 
 CHINESE = Path(__file__).with_name("zh_CN")
+ON_PAGE = "On the page: "  # untranslated: a mark in the catalogs
+"""Opens an entry's comment, which goes on with the template that a user of the page gets in its place."""
+
+_NUMBER = re.compile(r"[\d,.]+")
 
 
 @cache
 def chinese() -> dict[str, str]:
     """By English template. Chinese has one form for both of a plural's."""
+    singular = {entry.msgid: entry.msgstr or entry.msgstr_plural[0] for entry in _entries()}
+    return singular | {entry.msgid_plural: entry.msgstr_plural[0] for entry in _entries() if entry.msgid_plural}
+
+
+@cache
+def page_templates() -> dict[str, str]:
+    """By the usual template. A stored message has only its usual English, and gets its `on_page` back from these."""
+    return {entry.msgid: entry.comment.removeprefix(ON_PAGE) for entry in _entries() if entry.comment}
+
+
+@cache
+def _entries() -> list[Any]:
     import polib
 
-    entries = [entry for path in sorted(CHINESE.glob("*.po")) for entry in polib.pofile(path).translated_entries()]
-    singular = {entry.msgid: entry.msgstr or entry.msgstr_plural[0] for entry in entries}
-    return singular | {entry.msgid_plural: entry.msgstr_plural[0] for entry in entries if entry.msgid_plural}
+    return [entry for path in sorted(CHINESE.glob("*.po")) for entry in polib.pofile(path).translated_entries()]
 
 
 @lru_cache(4096)
 def match(english: str, never: str | None = None) -> tuple[str, dict[str, str]] | None:
     """The template that gives this text, with its values. Of several, the one with the most fixed text is taken.
 
-    No value may hold `never`.
+    No value may hold `never`. A count is a number, or "{count} characters" would match a library's sentence.
     """
     for template, fixed, names in _patterns():
         values = _between(english, fixed) if english.startswith(fixed[0]) else None
-        if values is not None and not (never and any(never in value for value in values)):
-            return template, dict(zip(names, values, strict=True))
+        if values is None or (never and any(never in value for value in values)):
+            continue
+        named = dict(zip(names, values, strict=True))
+        if _NUMBER.fullmatch(named.get("count", "0")):
+            return template, named
     return None
 
 

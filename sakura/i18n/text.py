@@ -88,7 +88,7 @@ class _FirstLine(Text):
 class _Recognized(Text):
     def _localize(self, audience: Audience) -> str:
         english = super()._localize(audience)
-        if audience.language == "en":
+        if audience == Audience():
             return english
         whole = _known(english, ". ") if "\n" in english else None
         return localize(whole or join("\n", map(_known_sentences, english.split("\n"))), audience)
@@ -99,7 +99,9 @@ def _known(english: str, never: str | None) -> Text | None:
         return None
     template, values = found
     nested = {name: recognized(value) for name, value in values.items() if name in _NESTED}
-    return msg(template, **values | nested)
+    text = msg(template, **values | nested)
+    for_page = catalog.page_templates().get(template)
+    return text.on_page(msg(for_page, **values | nested)) if for_page else text
 
 
 def _known_sentences(line: str) -> Text:

@@ -56,4 +56,6 @@ def cause_of(error: BaseException) -> Text:
         return msg("no connection could be made ({cause})", cause=words_of(error))
     if isinstance(error, httpx.NetworkError | httpx.RemoteProtocolError):
         return msg("the connection was cut")
+    if isinstance(error, ImportError | ValueError) and "proxy" in str(error):
+        return msg("a SOCKS proxy is set, which cannot be used; use the proxy's HTTP port, or turn it off")
     return words_of(error)

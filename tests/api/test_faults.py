@@ -167,9 +167,9 @@ def test_a_request_with_no_limit_sends_a_real_one(context):
     assert 1000 < upstream.bodies[-1]["max_tokens"] < 4096
 
 
-def test_a_stream_that_fails_is_logged_with_its_id_and_without_its_text(caplog):
+def test_a_stream_that_fails_is_logged_with_its_id_and_without_its_text(caplog, monkeypatch):
     caplog.set_level(logging.INFO)
-    caplog.handler.setFormatter(Json())
+    monkeypatch.setattr(caplog.handler, "formatter", Json())
     upstream = Upstream()
     upstream.faults[LINES[1]] = "error event"
     with in_front_of(upstream) as api:

@@ -110,7 +110,6 @@ PROTOCOL_FAILURES = [
     ("POST", CHAT, {"messages": [{"role": "system", "content": ""}]}, 400),
     ("POST", CHAT, HELLO | {"tools": [{}]}, 400),
     ("POST", CHAT, HELLO | {"mirostat": 2}, 400),
-    ("POST", CHAT, HELLO | {"stream_options": {"other": True}}, 400),
     ("POST", CHAT, HELLO | {"n": 3, "best_of": 2}, 400),
     ("POST", CHAT, HELLO | {"num_beams": 2, "temperature": 1}, 400),
     ("POST", "/v1/completions", {"prompt": "x" * 5000, "stream": True}, 400),
@@ -120,7 +119,6 @@ PROTOCOL_FAILURES = [
     ("POST", "/translate", {"text": "a", "target_lang": "de"}, 400),
     ("POST", "/", {"message": "translate batch"}, 400),
     ("POST", "/v1/translate", {"text": 1, "other": 1, "glossary": {"a": "b\nc"}}, 400),
-    ("POST", "/v1/translate?stream=true", {"text": ""}, 400),
     ("GET", "/health?probe=x", None, 400),
     ("GET", "/web/missing.js", None, 404),
 ]
@@ -320,6 +318,18 @@ def test_what_a_job_has_stored():
             assert all(warning in cell for warning, cell in zip(warnings, cells, strict=True))
         assert_no_flag(" ".join(messages))
         assert api("GET", f"jobs/{job}")["message"] == "1 of 2 segments are not translated. The model returned nothing."
+
+
+def test_a_stored_notice_names_a_control_of_the_page_and_a_flag_to_a_program():
+    table = json.dumps({"朝が来た。": "The morning has come.", "夜が来た。": "The night has come.", "猫だ。": "猫だ。"})
+    with serving(model()) as api:
+        job = sender(api.client, "POST", "/v1/jobs", ("a.json", table.encode()))({}).json["id"]
+        program, tool, page, english_page = (
+            api("GET", f"jobs/{job}", headers=headers)["notices"][0]["message"]
+            for headers in ({}, CHINESE, PAGE, ENGLISH_PAGE)
+        )
+    assert "--from_keys" in program and "--from_keys" in tool
+    assert "“translate keys”" in page and "“translate keys”" in english_page
 
 
 def test_only_the_page_gets_places_in_words():

@@ -108,7 +108,7 @@ def test_a_script_still_finds_the_summary_last_and_a_terminal_gets_chinese_alone
     write("a.txt", BOOK)
     piped = sakura("translate", "a.txt")
     *report, last = piped.out.splitlines()
-    assert last == SUMMARY and "共 3 行，其中 0 行待检查" in report[-1] and "第 2 行" in report[0]
+    assert last == SUMMARY and "共 3 行，其中 0 行有警告" in report[-1] and "第 2 行" in report[0]
     assert "已写入 a_translated.txt" in piped.err
     assert_chinese("\n".join(report) + "\n" + piped.err)
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)

@@ -1,5 +1,7 @@
 """Every message that a user meets is in a catalog, and has its Chinese."""
 
+import json
+import re
 import runpy
 from collections import defaultdict
 from types import SimpleNamespace
@@ -7,6 +9,7 @@ from types import SimpleNamespace
 import polib
 import pytest
 
+from sakura.i18n import catalog
 from tests.support.programs import ROOT
 
 catalogs = SimpleNamespace(**runpy.run_path(str(ROOT / "scripts" / "catalogs.py")))
@@ -21,6 +24,19 @@ def test_the_source_has_no_english_outside_its_catalog(name):
     listed = {entry.msgid_plural or entry.msgid for entry in polib.pofile(path)} if path.exists() else set()
     used = {forms[-1] for source in SOURCES[name] for forms in catalogs.templates(source)}
     assert listed == used, "run scripts/catalogs.py, and translate what it lists"
+
+
+def test_the_catalogs_have_the_pages_wordings():
+    assert catalog.page_templates() == catalogs.page_templates() != {}, "run scripts/catalogs.py"
+
+
+def test_a_control_that_a_message_names_is_on_the_page():
+    files = (ROOT / "sakura" / "web" / "words").glob("*.zh.json")
+    words = [word for path in files for word in json.loads(path.read_bytes()).values()]
+    control = re.compile("(?:点|选择|在|到)“([^”{]+)”")
+    named = {name for chinese in catalog.chinese().values() for name in control.findall(chinese)}
+    assert "重试" in named
+    assert {name for name in named if not any(word.startswith(name) for word in words)} == set()
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)

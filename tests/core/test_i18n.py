@@ -28,6 +28,7 @@ WORDS = {
     "{name} cannot be read: it is empty.": "{name} 是空的。",
     "{count} line": "{count} 行",
     "{count} lines": "{count} 行",
+    "{count} characters": "{count} 字",
     "Permission denied": "没有权限",
     "Try again.": "请重试。",
     "Write {{}} in {name} instead.": "请在 {name} 中改写为 {{}}。",
@@ -92,6 +93,8 @@ def test_lists_and_plurals(words):
         ("A new cause. Try again.\nTry again. Try again. Or not.", "A new cause. 请重试。\n请重试。请重试。Or not."),
         ("A wording that no catalog has.", "A wording that no catalog has."),
         ("He wrote three lines", "He wrote three lines"),
+        ("1,200 characters", "1,200 字"),
+        ("Invalid control characters", "Invalid control characters"),
     ],
 )
 def test_stored_english_is_translated_where_it_is_known_and_otherwise_shown(words, stored, shown):
@@ -110,3 +113,19 @@ def test_the_page_is_told_of_no_flag():
         assert "--max_model_len" in localize(message, Audience(language))
         assert "--" not in localize(message, Audience(language, page=True))
     assert "8192 个" in localize(message, CHINESE)
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        "Generation failed: CUDA out of memory. Lower --max_concurrency or --max_model_len.",
+        "The request hung: it got no token for 60 seconds. If the engine is only that slow, raise --hang_timeout.",
+        "Vol. 1.ks is not utf-8 text (byte 3). Save it as UTF-8, or set --encoding.",
+    ],
+)
+def test_nor_is_it_by_a_message_that_was_stored(stored):
+    message = recognized(stored)
+    assert localize(message, Audience()) == stored and "--" in localize(message, CHINESE)
+    assert "--" not in localize(message, Audience("zh", page=True))
+    for_the_page = localize(message, Audience(page=True))
+    assert "--" not in for_the_page and for_the_page.startswith(stored.rpartition(". ")[0] + ". ")

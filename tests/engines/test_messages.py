@@ -23,7 +23,7 @@ def test_a_llama_server_that_ends_as_it_starts(monkeypatch, words, fix):
     with pytest.raises(SetupError) as raised:
         backend.LlamaCppBackend(Settings(), scripted_model())
     terminal, page = in_chinese(raised.value.message, words)
-    assert "还没就绪就停止了" in terminal and fix in page.partition("\n")[0]
+    assert "还没就绪就已退出" in terminal and fix in page.partition("\n")[0]
     assert page.endswith(f"\n  llama-server: {words}")
     stored = "".join(first_line(raised.value))
     assert localize(recognized(stored), Audience("zh")) == terminal.partition("\n")[0]

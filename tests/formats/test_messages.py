@@ -9,14 +9,14 @@ import pytest
 
 from sakura.errors import FileError
 from sakura.formats import open_document
-from sakura.formats.account import Reason, stored_message
+from sakura.formats.account import Reason
 from sakura.formats.base import Source
 from sakura.formats.exchange.bundle import Bundle
 from sakura.formats.exchange.cat import read_tmx, read_xliff
 from sakura.formats.glossary import parse_glossary
 from sakura.formats.places import worded
 from sakura.formats.rule_lists import convert_rules
-from sakura.i18n import Audience, localize
+from sakura.i18n import Audience, localize, recognized
 
 TERMINAL, PAGE = Audience("zh"), Audience("zh", page=True)
 NOVEL = "　親譲りの無鉄砲で小供の時から損ばかりしている。\n" * 20
@@ -86,7 +86,7 @@ def test_a_glossarys_warnings_are_in_chinese():
 
 def test_a_stored_guess_of_the_encoding_names_the_pages_control():
     (notice,) = open_document({"a.txt": NOVEL.encode("cp932")}).notices
-    message = stored_message(json.loads(json.dumps(notice._asdict())), "a.txt")
+    message = recognized(json.loads(json.dumps(notice.message)))
     assert message == notice.message
     assert "--encoding" in localize(message, TERMINAL) and "“文本编码”" in localize(message, PAGE)
     assert_chinese(message)

@@ -198,7 +198,7 @@ def test_a_path_is_not_a_name_on_the_hub(name):
 def test_a_proxy_of_an_unknown_kind_is_a_failed_download(library, monkeypatch):
     (file,) = look_up(SOURCE)
     monkeypatch.setenv("all_proxy", f"socks://127.0.0.1:{free_port()}")  # As GNOME spells it.
-    with pytest.raises(DownloadFailed, match="proxy"):
+    with pytest.raises(DownloadFailed, match="the proxy's HTTP port"):
         download(SOURCE.origin, [(file, library.path_of(SOURCE))], lambda done, total: None)
 
 

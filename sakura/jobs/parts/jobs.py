@@ -308,7 +308,7 @@ def _move(db: Database, job: str, project: str) -> None:
                 "The project {project} has a job for the file {name} already. Delete one of the two.",
                 project=name,
                 name=found["name"],
-            )
+            ).on_page(msg("That project has a file named {name} already. Delete one of the two.", name=found["name"]))
         )
     records.set_project(db, job, project)
     memory.move(db, found["project"], project, segments.column(db, found["edition"], "source"))

@@ -171,7 +171,8 @@ class Segments:
         (line,) = translator.translate(session, [source], context=context, speakers=[row["speaker"]], sampling=sampling)
         if line.untranslated:
             reasons = [doubt.message for doubt in line.warnings]
-            raise GenerationFailed(sentences(msg("No usable translation came, so the line is unchanged."), *reasons))
+            cause = sentences(msg("No usable translation came, so the line is unchanged."), *reasons)
+            raise GenerationFailed(sentences(cause, msg("Try again, or type the translation yourself.")))
         answer = Answer.of(line)._replace(model=memory.model_key(session.model), basis=recipe.basis(source))
         with self._store.writing() as db:
             row = segments.get(db, row["id"])

@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sakura.errors import BadRequest
-from sakura.i18n import msg
+from sakura.i18n import msg, recognized
 from sakura.jobs.store import projects, records
 from sakura.jobs.store.database import Database, Row, as_json
 from sakura.jobs.store.records import Scope
 from sakura.jobs.store.segments import PERSON
-from sakura.translate import stored_warning
 
 Show = Literal["all", "warnings", "untranslated", "pending", "edited", "reviewed", "unreviewed", "to_review"]
 
@@ -238,7 +237,7 @@ def warnings(row: Row) -> list[Doubt]:
     if row["status"] not in ("doubtful", "untranslated"):
         return []
     stored = row["warnings"] if row["edit"] is None else row["edit_warnings"]
-    doubts = [Doubt(kind, stored_warning(message)) for kind, message in json.loads(stored or "[]")]
+    doubts = [Doubt(kind, recognized(message)) for kind, message in json.loads(stored or "[]")]
     if row["clash"] is not None:
         doubts.append(Doubt("clash", msg("Someone else has written: {text}", text=row["clash"])))
     elif row["old_source"] is not None:

@@ -5,10 +5,8 @@ import time
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sakura.formats.account import stored_message
 from sakura.i18n import Text, msg, recognized, sentences
 from sakura.jobs.store.database import Database, NotFound, Row
-from sakura.translate import stored_warning
 
 ACTIVE = ("queued", "running")
 COUNTS = ("segments", "pending", "untranslated", "doubtful", "edited", "reviewed", "to_review", "characters")
@@ -250,7 +248,7 @@ def _described(found: Row) -> Job:
         message = msg("The file has no Japanese to translate.")
     elif state == "done" and found["untranslated"] and found["cause"]:
         cause, reason = json.loads(found["cause"])[0]
-        message = _incomplete(found["untranslated"], found["segments"], stored_warning(reason))
+        message = _incomplete(found["untranslated"], found["segments"], recognized(reason))
     speed = found["speed"] if state == "running" else 0
     return Job(
         **{name: found[name] for name in ("id", "project", "name", "format", "edition", "glossary", "stray", *COUNTS)},
@@ -262,7 +260,5 @@ def _described(found: Row) -> Job:
         seconds_left=round(found["characters_left"] / speed, 1) if speed else None,
         created=found["created"],
         updated=found["updated"],
-        notices=[
-            notice | {"message": stored_message(notice, found["name"])} for notice in json.loads(found["notices"])
-        ],
+        notices=[notice | {"message": recognized(notice["message"])} for notice in json.loads(found["notices"])],
     )
