@@ -368,7 +368,7 @@ def test_entities_reach_nothing_outside_the_book(tmp_path):
         with_entities(f'<!ENTITY % p SYSTEM "{definitions.as_uri()}">%p;', "&s;だ"),
         epub(members={CHAPTER: page("<p>&s;だ</p>", doctype=f'<!DOCTYPE html SYSTEM "{definitions.as_uri()}">')}),
     ):
-        with pytest.raises(FileError, match="not defined") as error:
+        with pytest.raises(FileError, match=r"not (defined|found)") as error:  # Windows has an older libxml2.
             opened("a.epub", book)
         assert "秘密" not in str(error.value)
 
