@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from sakura.infers.session import Session
-from sakura.translate import ChatReply, Fault, Glossary, Line, Tally, Translator
+from sakura.translate import ChatReply, Fault, Glossary, Line, Translator
 from sakura.types import Chunk, Message, Sampling
 
 
@@ -76,15 +76,8 @@ def clients(session: Any, lines: Sequence[str], glossary: Glossary) -> Result:
     return Result(texts, session.tokens - kept, [Fault.LOOP for reply in replies if reply.finish != "stop"])
 
 
-@cache
-def _tally(glossary: Glossary, streamed: bool, strict: bool) -> Tally:
-    """A server keeps one, which learns from request to request."""
-    return Tally()
-
-
 def _chat(session: Any, lines: Sequence[str], glossary: Glossary, streamed: bool, strict: bool = True) -> Result:
-    tally = _tally(glossary, streamed, strict)
-    reply = ChatReply(session, *_request(session, lines, glossary), streamed=streamed, strict=strict, tally=tally)
+    reply = ChatReply(session, *_request(session, lines, glossary), streamed=streamed, strict=strict)
     whole = Chunk.join(list(reply.chunks()))
     return Result(whole.text.split("\n"), session.tokens - whole.tokens, [doubt.kind for doubt in reply.warnings])
 

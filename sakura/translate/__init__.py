@@ -3,21 +3,8 @@
 from sakura.translate.batching import batches
 from sakura.translate.chat.reply import ChatReply
 from sakura.translate.glossary import Glossary
-from sakura.translate.guard.checks import stored_warning
 from sakura.translate.results import Doubt, Draft, Fault, Line, Tally
 from sakura.translate.rules import Rules
 from sakura.translate.translator import Translator
 
-__all__ = [
-    "ChatReply",
-    "Doubt",
-    "Draft",
-    "Fault",
-    "Glossary",
-    "Line",
-    "Rules",
-    "Tally",
-    "Translator",
-    "batches",
-    "stored_warning",
-]
+__all__ = ["ChatReply", "Doubt", "Draft", "Fault", "Glossary", "Line", "Rules", "Tally", "Translator", "batches"]

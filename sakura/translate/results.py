@@ -7,7 +7,6 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from sakura.i18n import Text
-from sakura.translate.guard.ignored import IgnoredTerms
 
 
 class Fault(StrEnum):
@@ -67,8 +66,6 @@ class Tally:
         self.found, self.mended, self.left = Counter(_NONE), Counter(_NONE), Counter(_NONE)
         self.retries = 0
         self.discarded_tokens = 0
-        self.ignored = IgnoredTerms()
-        """The terms that were missed in lines which were streamed, and so could not be asked again."""
         self._lock = threading.Lock()
 
     def count(self, found: Collection[Fault], left: Collection[Fault] = ()) -> None:

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from sakura.errors import FileError
-from sakura.i18n import Audience, localize
-from sakura.translate import Doubt, Glossary, Rules, stored_warning
+from sakura.i18n import Audience, localize, recognized
+from sakura.translate import Doubt, Glossary, Rules
 from sakura.translate.guard import checks
 from sakura.translate.guard.original import Original
 from sakura.types import Term
@@ -53,7 +53,7 @@ FAULTY = {
 
 @pytest.mark.parametrize("english", RELEASED)
 def test_a_warning_that_a_release_stored_is_shown_in_chinese(english):
-    message = stored_warning(english)
+    message = recognized(english)
     assert localize(message, Audience()) == english
     assert not ENGLISH.search(localize(message, CHINESE))
     assert not re.search(f"{ENGLISH.pattern}|--", localize(message, ON_PAGE))
@@ -64,12 +64,12 @@ def test_each_checks_warning_reads_the_same_after_it_was_stored(check):
     source, reply = FAULTY[check.__name__]
     [doubt] = checks.inspect(Original(source, glossary=Glossary([Term("ソラ", "索拉")])), reply, [check])
     assert not ENGLISH.search(chinese := localize(doubt.message, CHINESE))
-    assert localize(stored_warning(localize(doubt.message, Audience())), CHINESE) == chinese
+    assert localize(recognized(localize(doubt.message, Audience())), CHINESE) == chinese
 
 
 def test_so_does_each_fixed_warning():
     messages = [value.message for value in vars(checks).values() if isinstance(value, Doubt)]
-    stored = [stored_warning(localize(message, Audience())) for message in messages]
+    stored = [recognized(localize(message, Audience())) for message in messages]
     assert [localize(text, ON_PAGE) for text in stored] == [localize(text, ON_PAGE) for text in messages] != []
 
 

@@ -161,19 +161,3 @@ def test_one_line_is_repaired_as_a_whole_reply_is_or_has_a_warning(tokens):
     reply, warnings = chat(Scripted(tokens), source, streamed=True, strict=True)
     assert warnings or repair(Original(source), reply.text.strip()) == reply.text.strip()
     assert "\uffff" not in reply.text and not reply.text.endswith("\n")
-
-
-def test_a_term_that_one_streamed_line_missed_is_written_into_the_next():
-    answers = {r"ソラは\N[1]を見た": r"天空看了\N[1]", r"索拉は\N[1]を見た": r"索拉看了\N[1]"}
-    tally = Tally()
-    turn = [Message("user", f"根据以下术语表：\nソラ->索拉\n{ASK}{next(iter(answers))}")]
-    replies = [
-        chat(Scripted(lambda prompt, _: answers[source_of(prompt)]), turn, streamed=True, strict=strict, tally=tally)
-        for strict in (True, True, False)
-    ]
-    assert [(reply.text[:2], kinds(warnings)) for reply, warnings in replies] == [
-        ("天空", ["term"]),
-        ("索拉", []),
-        ("天空", ["term"]),
-    ]
-    assert tally.retries == 0

@@ -16,7 +16,6 @@ from sakura.translate.guard.pieces import Piece
 from sakura.translate.guard.repairs import repair
 from sakura.translate.results import Doubt
 from sakura.translate.width import widen
-from sakura.types import Term
 
 _LETTER = re.compile(r"[^\W\d_ーｰ々ﾟﾞ]")
 _CODES = Codes("")
@@ -41,15 +40,6 @@ class Layout:
     def pieces(self) -> list[Piece]:
         numbers, glossary, off = self.request.numbers(), self.request.glossary, self._off
         return [Piece(self.lines[i][len(numbers[i]) :], _CODES, glossary, off, number=numbers[i]) for i in self.asked]
-
-    def prompt(self, written: Collection[Term]) -> str:
-        """The client's own, unless the targets of some terms are to be `written` into the source."""
-        original = self.original
-        if not written:
-            return self.request.prompt(original.text)
-        parts = list(original.parts)
-        parts[::2] = [original.glossary.substitute(part, written) for part in parts[::2]]
-        return self.request.reworded("".join(parts), [term for term in original.terms if term in written])
 
     def gap(self, position: int) -> str:
         """What comes before the asked line at `position`, or after the last one: line breaks and unasked lines."""

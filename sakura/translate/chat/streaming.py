@@ -10,7 +10,6 @@ from sakura.infers.session import Session
 from sakura.translate.chat.editing import LineEditor
 from sakura.translate.chat.layout import Layout
 from sakura.translate.cleaning import clean_stream, count_prompt, lines_of
-from sakura.translate.glossary import obeyed
 from sakura.translate.guard import checks
 from sakura.translate.guard.attempt import TICK, vary
 from sakura.translate.guard.stopping import NOTED, ReplyWatch
@@ -23,10 +22,7 @@ _UNBOUNDED = 1 << 62
 
 
 class GuardedStream:
-    """With `repaired`, the request is of one line, which is repaired on its way.
-
-    Such a line cannot be asked again for a term, so the terms that the model is known to ignore are written into it.
-    """
+    """With `repaired`, the request is of one line, which is repaired on its way."""
 
     def __init__(
         self, session: Session, layout: Layout, sampling: Sampling, tally: Tally, warnings: list[Doubt], repaired: bool
@@ -45,9 +41,7 @@ class GuardedStream:
 
     def chunks(self) -> Generator[Chunk, None, bool]:
         """False if the reply was a copy of an earlier one, and has been withdrawn before any of it was sent."""
-        original = self._layout.original
-        written = self._tally.ignored.among(original.terms) if self._editor and original.terms else set()
-        prompt = self._layout.prompt(written)
+        prompt = self._layout.request.prompt(self._layout.original.text)
         found = set()
         stopped = yield from self._pass_on(prompt, self._sampling)
         if retried := stopped in (checks.LOOPED, checks.EMPTY) and self._surplus == _UNBOUNDED:
@@ -64,8 +58,6 @@ class GuardedStream:
             self._warnings.clear()
             self._tally.spend(1, self._tokens)
             return False
-        if self._editor and not stopped and (offered := set(original.terms) - written):
-            self._tally.ignored.note(offered, [term for term in offered if not obeyed(term, text)])
         self._tally.count(found, {doubt.kind for doubt in self._warnings})
         self._tally.spend(int(retried), self._discarded)
         rest = self._layout.gap(len(self._layout.asked)) if finish == "stop" and text.strip() else ""

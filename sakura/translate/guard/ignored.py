@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable
 
 from sakura.types import Term
 
-_MOST = 10_000
 _ENOUGH = 3
 _TOO_OFTEN = 0.15
 """Each ignored term costs its line again, so above this share of them, offering a term costs more than it is worth."""
@@ -18,8 +17,7 @@ class IgnoredTerms:
         self._offers = self._misses = 0
 
     def note(self, offered: Collection[Term], missed: Collection[Term]) -> None:
-        if len(self._terms) < _MOST:
-            self._terms.update(missed)
+        self._terms.update(missed)
         self._offers += len(offered)
         self._misses += len(missed)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from sakura.i18n import Text, msg, recognized
+from sakura.i18n import msg
 from sakura.translate.faces import cover_faces, face_spans
 from sakura.translate.glossary import obeyed, targets
 from sakura.translate.guard.checks.language import is_foreign, is_garbled, is_refusal
@@ -142,11 +142,6 @@ def miscounted(wanted: int, found: int) -> Doubt:
         Fault.LINES,
         msg("The source has {wanted} line(s) to translate, but the reply has {found}.", wanted=wanted, found=found),
     )
-
-
-def stored_warning(english: str) -> Text:
-    """The message of a warning that was stored as its English."""
-    return NO_ROOM.message if english == NO_ROOM.message else recognized(english)
 
 
 def longest(source: str) -> int:
