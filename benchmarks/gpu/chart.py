@@ -24,7 +24,7 @@ def main() -> None:
         axes.bar_label(bars, rates[name], padding=2)
     axes.set_xticks(range(len(streams)), streams)
     axes.set_yticks([])
-    axes.set_title("Output tokens a second: 7B IQ4_XS, random weights, one H200", loc="left")
+    axes.set_title("Output tokens a second: 7B IQ4_XS, random weights, one H100", loc="left")
     axes.spines[["top", "right", "left"]].set_visible(False)
     axes.legend(frameon=False, loc="upper left")
     figure.savefig(DOCS / "images" / "gpu.svg", metadata={"Date": None, "Creator": None})

@@ -154,7 +154,7 @@ def test_a_gguf_file_takes_only_what_its_slots_need(gguf_model):
         assert torch.cuda.memory_reserved() - earlier < 2**30
     with backend(gguf_model, gpu_memory_utilization=0.9) as engine:
         assert engine.slots == 256
-    with pytest.raises(SetupError, match="GiB of GPU memory"):
+    with pytest.raises(SetupError, match=r"of GPU memory.*--reserve_vram"):
         backend(gguf_model, reserve_vram=total / 2**30)
 
 

@@ -111,11 +111,13 @@ def place(model: Any, room: dict[int, int]) -> Placement:
             log.info("The model is spread over %d GPUs", len(set(placement.values())))
             return dict(placement)
     spare = size_text(sum(room.values()))
-    free = msg("{size} is free within --gpu_memory_utilization", size=spare).on_page(msg("{size} is free", size=spare))
+    free = msg("{size} is left by --gpu_memory_utilization and --reserve_vram", size=spare).on_page(
+        msg("{size} is free", size=spare)
+    )
     cause = msg(
         "The model needs about {needed} of GPU memory, but {free}.", needed=size_text(size / _WEIGHT_SHARE), free=free
     )
-    fix = msg("Raise that, close other programs, or use a smaller or 4-bit model.")
+    fix = msg("Change those, close other programs, or use a smaller or 4-bit model.")
     raise SetupError(sentences(cause, fix.on_page(FREE_GPU_MEMORY)))
 
 
