@@ -54,7 +54,8 @@ def is_everyday(kanji: str) -> bool:
 
 def split_chinese(text: str) -> list[str]:
     """Japanese and Chinese by turns. The Chinese is what stands apart: in brackets, or at an end after a gap."""
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for apart in _APART.finditer(text):
         if is_chinese(apart[0]):
             pieces += text[done : apart.start()], apart[0]

@@ -7,11 +7,13 @@ import pickle
 import re
 import socket
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import httpx
 import pytest
 
 from sakura import Doubt
@@ -297,6 +299,20 @@ def test_one_readers_language_is_not_the_next_ones():
     with client() as api:
         assert_chinese(api.get("/nowhere", headers=CHINESE).json["detail"])
         assert api.get("/nowhere").json["detail"].isascii()
+
+
+def test_streams_in_two_languages_at_once_keep_their_own():
+    def warning(language):
+        body = {"text": "猫が来たのです。", "stream": True}
+        response = httpx.post(
+            f"{url}/v1/translate", json=body, headers={"Accept-Language": language}, timeout=60, trust_env=False
+        )
+        return next(warning["message"] for event in events(response) for warning in event.get("warnings", ()))
+
+    with scripted_server(Scripted("猫来たのです。")) as url, ThreadPoolExecutor(6) as pool:
+        messages = list(pool.map(warning, ["zh", "en"] * 6))
+    assert all(message.startswith("译文中残留日文") for message in messages[::2])
+    assert all(message.startswith("Japanese is left") for message in messages[1::2])
 
 
 def test_what_a_job_has_stored():

@@ -165,3 +165,7 @@ def test_bench_aligns_its_columns(sakura):
     report = sakura("bench", "--streams", "1,2", "--seconds", "1").out
     assert_chinese(report)
     assert len({cell_len(line) for line in report.split("\n\n")[1].splitlines()}) == 1
+
+
+def test_a_flags_own_check_is_chinese_inside_argparses_words(sakura):
+    assert sakura("bench", "--seconds", "x", status=2).err.startswith("错误：--seconds 有误：'x' 不是大于 0 的整数。")

@@ -35,7 +35,7 @@ def test_a_clients_turns_are_refused_in_the_templates_words(identify):
         identify(USER_FIRST, []).chat.render([Message("system", "a"), Message("user", "b")])
 
 
-@pytest.mark.parametrize("template", ["{% generation %}", "{{ messages[0].content + nothing.here }}"])
+@pytest.mark.parametrize("template", ["{% unknown %}", "{{ messages[0].content + nothing.here }}"])
 def test_a_template_that_cannot_run_is_a_refusal_and_no_traceback(identify, template):
     identify(template, problems := [])
     assert len(problems) == 1 and "--model_version" in problems[0]

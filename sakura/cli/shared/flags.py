@@ -21,6 +21,8 @@ from sakura.settings.sources import engine_key, suggestion
 log = logging.getLogger(__name__)
 
 _FLAG = re.compile(r"--?[A-Za-z]")
+_ABOUT_ARGUMENT = re.compile(r"argument (\S+): (.+)")
+"""argparse puts this around its own words and around ours."""
 _EPILOG = msg(
     "Flags take underscores or hyphens. A setting, unlike the command's own options, is also a variable, such as "
     "SAKURA_LOG, in the environment or in .env, and a key in the --config file."
@@ -61,7 +63,10 @@ class Parser(argparse.ArgumentParser):
                 _add_flag(section, name, field)
 
     def error(self, message: str) -> NoReturn:
-        raise SetupError(msg("{cause}. See `{command} --help`.", cause=recognized(message), command=self.prog))
+        cause = recognized(message)
+        if about := _ABOUT_ARGUMENT.fullmatch(message):
+            cause = msg("argument {name}: {cause}", name=about[1], cause=recognized(about[2]))
+        raise SetupError(msg("{cause}. See `{command} --help`.", cause=cause, command=self.prog))
 
     def format_help(self) -> str:
         operands = [f"[{action.metavar or action.dest}]" for action in self._get_positional_actions()]
