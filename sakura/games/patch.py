@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from sakura.formats.account import Notice, Omission
 from sakura.formats.games.codes import CODE
+from sakura.formats.places import worded
 from sakura.games.engine import Engine, Patch, Translated
 from sakura.games.fonts import Font
-from sakura.i18n import msg, sentences
+from sakura.i18n import join, msg, sentences
 
 _LISTED = 200
 
@@ -90,7 +91,7 @@ def make_patch(
         message = msg(
             "{count} descriptions need more than their window's two rows. Shorten them: {places}.",
             count=f"{len(overflows):,}",
-            places=places,
+            places=join("; ", map(worded, overflows[:_LISTED])),
         )
         patch.notices.append(Notice("too_long", message, {"count": len(overflows), "places": places}))
     if not font:
@@ -113,13 +114,15 @@ def _font_notices(font: Font, shown: set[str]) -> Iterator[Notice]:
     if missing := sorted(character for character in drawn if ord(character) not in font.characters):
         listed = "".join(missing[:_LISTED])
         message = msg(
-            "{family} lacks {count} of the characters in the translation: {characters}",
+            "{family} lacks {count} of the characters in the translation: {characters}.",
             family=font.family,
             count=f"{len(missing):,}",
             characters=listed,
         )
         yield Notice(
-            "missing_characters", message, {"family": font.family, "count": len(missing), "characters": listed}
+            "missing_characters",
+            sentences(message, msg("To show them, choose another font.")),
+            {"family": font.family, "count": len(missing), "characters": listed},
         )
     if font.proprietary:
         message = msg(
