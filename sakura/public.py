@@ -28,7 +28,7 @@ __all__ = ["Doubt", "FileResult", "Sakura", "Segment"]
 
 PathLike = str | os.PathLike[str]
 
-_COMMAND_ONLY = {"config", "log", "yes", "guard_strict", *ServerOptions.model_fields}
+_COMMAND_ONLY = {"config", "language", "log", "yes", "guard_strict", *ServerOptions.model_fields}
 """Settings that would have no effect here."""
 
 
