@@ -6,6 +6,7 @@ import pytest
 
 from tests.exchange.helpers import TRANSLATION, rows_of, workbook_of
 from tests.jobs.helpers import chinese, lines_sent, read, text_of
+from tests.support.systems import WINDOWS
 
 LINES = ["朝が来た。", "「はい」", "ルカは窓を開けた。"]
 CORRECTED = text_of(["天亮了。", *map(chinese, LINES[1:])])
@@ -30,7 +31,8 @@ def test_a_sheet_finds_its_project_and_can_be_previewed_and_undone(command, saku
     before = output()
     assert f"book.txt, line 1: {chinese(LINES[0])} -> 天亮了。" in command("import", "sheet.xlsx", "--dry_run").out
     assert output() == before
-    assert "sakura import --undo --project '海の町'" in command("import", "sheet.xlsx").out
+    quoted = "海の町" if WINDOWS else "'海の町'"
+    assert f"sakura import --undo --project {quoted}" in command("import", "sheet.xlsx").out
     assert output() == CORRECTED
     command("import", "--undo", "--project", "海の町")
     assert output() == before

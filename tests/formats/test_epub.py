@@ -381,6 +381,7 @@ RICH = """<h1 id="top"><span class="n">序</span><br/>章</h1>
 
 
 @pytest.mark.parametrize(("version", "form"), [(3, "plain"), (3, "bilingual"), (2, "traditional")])
+@pytest.mark.program
 def test_epubcheck_finds_nothing(version, form, tmp_path):
     program = shutil.which("epubcheck") or missing("epubcheck")
     ruby = '<p><ruby id="r">猫<rt>ねこ</rt></ruby>が来た。</p>' if version == 3 else ""

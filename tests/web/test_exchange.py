@@ -1,5 +1,6 @@
 """Export, import and the name review, in a browser."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.exchange.helpers import TRANSLATION, rows_of, workbook_of
@@ -8,6 +9,8 @@ from tests.jobs.helpers import chinese, model, text_of
 from tests.names.conftest import analyser, index  # noqa: F401
 from tests.names.test_scan import failing_on
 from tests.web.actions import attach, button, choose, drop
+
+pytestmark = pytest.mark.program
 
 STORY = ["妹のルカとソラとカイが来た。", "ルカとソラとカイが笑う。", "三郎は走った。", "三郎が転ぶ。"]
 

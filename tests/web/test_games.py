@@ -2,6 +2,7 @@ import io
 import json
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.formats.builders import unpack
@@ -9,6 +10,8 @@ from tests.games.conftest import installed_fonts
 from tests.games.samples import TYRANO, as_bytes, font, rpg_maker, write_folder
 from tests.jobs.helpers import chinese
 from tests.support.scripted import wait_until
+
+pytestmark = pytest.mark.program
 
 __all__ = ["installed_fonts"]
 

@@ -1,4 +1,4 @@
-"""The tests that GitHub's Windows job runs, under Windows' Python."""
+"""The tests that GitHub's Windows job runs, under Windows' Python. As there, only a marked one may skip."""
 
 import time
 
@@ -18,7 +18,7 @@ BOOTS = 10
 def test_the_tests_that_need_no_engine_pass(tmp_path):
     """Wine 8's server can crash when a socket is closed while it is in use. The run then goes on where it was."""
     (record := tmp_path / "passed").touch()
-    variables = {"PASSED_TESTS": windows_path(record), "PYTHONPATH": windows_path(ROOT)}
+    variables = {"PASSED_TESTS": windows_path(record), "PYTHONPATH": windows_path(ROOT), "CI": "true"}
     line = f'cd /d "{windows_path(ROOT)}"& {PYTEST}'
     for _ in range(BOOTS):
         with booted() as server, typed(line, tmp_path, console=False, **variables) as suite:
