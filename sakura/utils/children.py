@@ -109,7 +109,7 @@ class Child:
 
     def kill(self) -> None:
         """End it, with anything that it started, and wait until its memory is free."""
-        descendants = []
+        descendants: list[psutil.Process] = []
         if sys.platform == "win32":  # An environment's python.exe only starts the Python that holds the memory.
             with suppress(psutil.Error):
                 descendants = psutil.Process(self.pid).children(recursive=True)
