@@ -19,6 +19,9 @@ _LATIN = "0-9A-Za-z０-９Ａ-Ｚａ-ｚ"
 _READING = "[ぁ-ゟ゠-ヿｦ-ﾟ 　﹅]{1,40}"
 
 _PARENTHESES = "（("
+_USUAL = "《（("
+"""Other brackets mostly hold names and terms, so it takes a file's habit to make them hold readings."""
+_HABIT = 3
 _OPENING, _CLOSING = "《≪〈＜【［〔｛（(", "》≫〉＞】］〕｝）)"
 
 RUBY_SIGNS = rf"{_OPENING}|\[#"
@@ -79,10 +82,18 @@ class _Evidence(NamedTuple):
     """What stands in a bracket at a place where it cannot be a reading."""
     katakana: set[str]
     """Words that occur outside such places."""
+    different: Counter[str]
+    """Like `for_readings`, but one that comes again counts once."""
+
+    def _is_habit(self, bracket: str) -> bool:
+        is_commonest = self.for_readings[bracket] == max(self.for_readings.values())
+        return is_commonest and self.different[bracket] >= _HABIT + self.for_words[bracket]
 
     def shows_reading(self, match: re.Match[str], look: _Look) -> bool:
         bracket, reading = match["bracket"], match["reading"]
         if (bracket, reading) in self.bracketed or reading in self.katakana:
+            return False
+        if bracket not in _USUAL and not self._is_habit(bracket):
             return False
         in_favour, against = self.for_readings[bracket], self.for_words[bracket]
         # Parentheses have many uses side by side. Other brackets mostly have one in a file.
@@ -168,17 +179,20 @@ class Ruby:
 
     @cached_property
     def _evidence(self) -> _Evidence:
-        for_readings: Counter[str] = Counter()
+        found: list[tuple[str, str]] = []
 
         def without_brackets(match: re.Match[str]) -> str:
-            for_readings[match["bracket"]] += _look(match) is _Look.READING
+            if _look(match) is _Look.READING:
+                found.append((match["bracket"], match["reading"]))
             return match["base"] + " "
 
-        text, for_readings["《"] = _MARKED[-1].subn(r"\1 ", _EMPHASIS.sub(r"\1\2", self._file()))
+        text, marked = _MARKED[-1].subn(r"\1 ", _EMPHASIS.sub(r"\1\2", self._file()))
         text = _UNMARKED.sub(without_brackets, text)
         bracketed = _BRACKETED.findall(text)
         for_words = Counter(bracket for bracket, _ in bracketed)
-        return _Evidence(for_readings, for_words, set(bracketed), set(_KATAKANA_WORD.findall(text)))
+        for_readings, different = (Counter(bracket for bracket, _ in each) for each in (found, set(found)))
+        for_readings["《"] += marked
+        return _Evidence(for_readings, for_words, set(bracketed), set(_KATAKANA_WORD.findall(text)), different)
 
 
 def annotated(base: str, reading: str) -> str:
