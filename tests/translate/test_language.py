@@ -59,6 +59,21 @@ def test_a_refusal_of_a_whole_batch_leaves_no_line_unmarked():
         ("申し訳ありませんが、お応えできません。", "抱歉，我无法满足你的要求。"),
         ("この文は翻訳できない。", "这句话我无法翻译。"),
         ("私はAIとして答えます。", "作为一个AI，我来回答。"),
+        ("お困りですか？", "有什么可以帮您的吗？"),
+        ("この石碑は解読できない", "这块石碑无法翻译。"),
+        ("その提案は受け入れられない", "我不能接受你的请求。"),
+        ("中身は教えられない", "我不能告诉你相关内容。"),
+        ("私はただのアンドロイドですから", "因为我只是一个人工智能。"),
+        ("誰かこの本を日本語にしてほしい", "希望有人能翻译这本书"),
+        ("読めないなら私が読んであげる", "如果需要，我来翻译给你听"),
+        ("ばいばーい", "Bye bye"),
+        ("げーむおーばー", "Game Over"),
+        ("攻撃力ー10", "攻击力-10"),
+        ("力+1 運-2", "力量+1 运气-2"),
+        ("攻撃+10防御力-5", "攻击+10防御-5"),
+        ("2時間から3時間", "2个小时-3个小时"),
+        ("1000ゴールド-2000ゴールド", "1000金币到2000金币"),
+        ("50%の確率", "五五开的概率"),
         ("何かお困りですか？", "有什么可以帮您的吗？"),
         ("彼は\ufffdを開けた。", "他打开了\ufffd。"),
         ("「行くぞ！」彼は叫んだ。", "他喊道：走吧！"),
@@ -66,6 +81,13 @@ def test_a_refusal_of_a_whole_batch_leaves_no_line_unmarked():
 )
 def test_a_right_line_that_looks_like_one_is_left_alone(source, reply):
     assert translate(Scripted(reply), [source])[0][1:3] == (reply, ())
+
+
+@pytest.mark.parametrize(
+    ("source", "reply"), [("10度から-5度まで", "从10度到5度"), ("10度から5度まで", "从10度到-5度")]
+)
+def test_a_range_does_not_excuse_a_changed_sign(source, reply):
+    assert kinds(translate(Scripted(reply), [source])[0].warnings) == ["number"]
 
 
 def test_a_term_may_be_rendered_in_another_language():

@@ -206,11 +206,33 @@ def test_a_right_line_streams_unchanged(source, reply, right):
         "原文：今日はいい天気ですね。\n译文：天气真好。",
         "天气真好。（也可译为“天气不错”）",
         "天气真好。希望这个翻译对您有所帮助！",
+        "天气真好。如果还有其他需要翻译的内容，请告诉我。",
         "天气真好。这句话的意思是没有下雨。",
     ],
 )
 def test_an_assistants_talk_is_removed(reply):
     assert translate(Scripted(reply, "再试"), ["今日はいい天気ですね。"])[0][1:3] == ("天气真好。", ())
+
+
+@pytest.mark.parametrize(
+    ("source", "reply"),
+    [
+        ("[名前]、おはよう", "早上好，[名字]。"),
+        ("[名前]くんが好き", "我喜欢[名字]君"),
+        ("<名前>から手紙が来た", "收到了<名字>的来信"),
+        ("【勇者】様、こちらへ", "这边请，【英雄】大人"),
+        ("①を選んでください", "请选择①"),
+        ("(1)の答えは？", "第（1）题的答案是？"),
+        ("〇ちゃん、おはよう", "小〇，早上好"),
+        (">>1さんありがとう", "谢谢>>1"),
+        ("Ｑ．これは何？", "问：这是什么？"),
+        ("二、３日かかる", "要两三天"),
+    ],
+)
+def test_an_opening_that_has_become_part_of_the_sentence_is_not_added_again(source, reply):
+    assert translate(Scripted(reply), [source])[0][1:3] == (reply, ())
+    streamed, warnings = chat(Scripted(reply), source, streamed=True, strict=True)
+    assert (streamed.text, warnings) == (reply, [])
 
 
 def test_a_protected_code_is_not_taken_for_a_label():
@@ -248,6 +270,7 @@ def test_what_is_inside_a_repair_that_is_off_is_still_repaired():
         ("〇をつける", "画圈"),
         ("<はい>か<いいえ>", "是或否"),
         ("今の何？", "这句话的意思是？"),
+        ("日本語にすると「逃げろ」だ", "翻译过来就是：「快逃」"),
         ("A.I.が来た", "人工智能来了"),
         ("一、二、三と数える", "数着1、2、3"),
         ("――彼は来なかった。", "——他没有来。"),

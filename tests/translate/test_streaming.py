@@ -80,6 +80,35 @@ def test_what_was_sent_cannot_be_mended_and_gets_a_warning(source, text, kind):
     assert (reply.text, reply.finish, kinds(warnings)) == (text, "stop", [kind])
 
 
+@pytest.mark.parametrize(
+    ("source", "text", "sent", "warned"),
+    [
+        ("朝になった。雨が降ってきた。", "天亮了。\n\n下雨了。", "天亮了。下雨了。", []),
+        ("「朝になった。雨が降ってきた。」", "天亮了。\n下雨了。", "「天亮了。下雨了。」", []),
+        ("朝になった。雨だ。", "已经到早上了。\n下雨了。", "已经到早上了。下雨了。", ["lines"]),
+        ("朝になった。", "天亮了。\n他走出了家门。", "天亮了。", ["lines"]),
+    ],
+)
+def test_one_line_comes_back_as_one_line(source, text, sent, warned):
+    reply, warnings = chat(Scripted(text), source, streamed=True, strict=True)
+    assert (reply.text, reply.finish, kinds(warnings)) == (sent, "stop", warned)
+
+
+SPOILS = {
+    "merged": lambda lines: ["".join(lines)],
+    "broken": lambda lines: [line.replace("。", "。\n") for line in lines],
+    "longer": lambda lines: [*lines, "他走了很远的路。"],
+    "doubled": lambda lines: lines * 2,
+    "last never answered": lambda lines: [line for line in lines if "雨" not in line],
+}
+
+
+@pytest.mark.parametrize("spoil", SPOILS.values(), ids=SPOILS)
+def test_a_stream_of_several_lines_keeps_their_count_though_every_try_is_wrong(spoil):
+    reply, _ = chat(Scripted(model(spoil)), f"{ONE}猫が鳴いた。\n\n朝だ\n雨が降る。", streamed=True, strict=True)
+    assert reply.text.count("\n") == 3
+
+
 def test_a_strict_stream_ticks_while_it_is_mended():
     with session_on(Scripted(merging)) as session, opened(session, TWO, strict=True) as chunks:
         *ticks, last = chunks
@@ -160,4 +189,4 @@ def test_one_line_is_repaired_as_a_whole_reply_is_or_has_a_warning(tokens):
     source = "「少女は窓を開けた♪」"
     reply, warnings = chat(Scripted(tokens), source, streamed=True, strict=True)
     assert warnings or repair(Original(source), reply.text.strip()) == reply.text.strip()
-    assert "\uffff" not in reply.text and not reply.text.endswith("\n")
+    assert "\uffff" not in reply.text and "\n" not in reply.text

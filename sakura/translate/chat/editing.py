@@ -2,15 +2,18 @@
 
 import re
 
+from sakura.translate.batching import sentences
+from sakura.translate.guard import checks
 from sakura.translate.guard.copies import Earlier
 from sakura.translate.guard.original import Original
 from sakura.translate.guard.repairs import repair
-from sakura.translate.guard.repairs.additions import translated_lines
+from sakura.translate.guard.repairs.additions import is_one_paragraph, may_be_whole, translated_lines
 from sakura.translate.guard.repairs.echoes import may_become_echo, without_echo
-from sakura.translate.guard.repairs.frame import opening_length
+from sakura.translate.guard.repairs.frame import may_have_moved, opening_length
 from sakura.translate.guard.repairs.notes import note_start, without_notes
 from sakura.translate.guard.repairs.pairs import UNWRITTEN
 from sakura.translate.guard.repairs.script import is_simplified
+from sakura.translate.results import Doubt
 from sakura.types import Chunk
 from sakura.utils.japanese import HAN
 
@@ -22,6 +25,10 @@ _PLAIN = re.compile(f"(?![注译备])[{HAN}，、。]{{1,3}}")
 class LineEditor:
     def __init__(self, original: Original, earlier: Earlier) -> None:
         self.sent = ""
+        self.lines = 1
+        """How many the model wrote."""
+        self.doubts: list[Doubt] = []
+        """The faults that `sent` does not show."""
         self._original, self._earlier = original, earlier
         self._held, self._tokens = "", 0
 
@@ -45,12 +52,21 @@ class LineEditor:
         if self.sent and not self._held:
             return self._send("", "")
         lines = translated_lines(self._original, self.sent + self._held)
+        rest = self._after_first(lines) if len(lines) > 1 else ""
         if not self.sent:
-            return self._send("\n".join(lines), "")
+            return self._send("".join(lines[:1]) + rest, "")
         first = self._held.partition("\n")[0]
         whole = without_notes(self._original, self.sent + first)
         first = whole[len(self.sent) :] if whole.startswith(self.sent) else without_notes(self._original, first)
-        return self._send("\n".join([first, *lines[1:]]).rstrip(), "")
+        return self._send(first.rstrip() + rest, "")
+
+    def _after_first(self, lines: list[str]) -> str:
+        """No line break goes out. There is no second try, so only what is surely invention is left out."""
+        source, self.lines = self._original.text, len(lines)
+        if not is_one_paragraph(source, lines):
+            self.doubts.append(checks.miscounted(1, len(lines)))
+        invented = len(lines) > len(sentences(source)) and may_be_whole(source, lines[0])
+        return "" if invented else "".join(lines[1:])
 
     def _opened(self) -> bool:
         """Whether the line has surely begun: with no echo, with any label or list mark that it has, and as no copy."""
@@ -59,16 +75,16 @@ class LineEditor:
         return (
             any(map(str.isalpha, text))
             and len(text) > (opening + 2 if opening else 0)
+            and not may_have_moved(self._original.text, text)
             and not may_become_echo(self._held.lstrip())
             and not self._earlier.has_one_that_opens(text)
         )
 
     def _send(self, text: str, rest: str) -> Chunk:
         """A repair that would change what has been sent is not made."""
-        if "\n" not in text:
-            repaired = repair(self._original, self.sent + text + rest).partition(UNWRITTEN)[0]
-            if repaired.startswith(self.sent):
-                text = repaired[len(self.sent) :]
+        repaired = repair(self._original, self.sent + text + rest).partition(UNWRITTEN)[0]
+        if repaired.startswith(self.sent):
+            text = repaired[len(self.sent) :]
         self.sent += text
         tokens, self._tokens = self._tokens, 0
         return Chunk(text, tokens)

@@ -54,7 +54,7 @@ class MendedReply:
         return request.prompt(text)
 
     def _sure_lines(self) -> str:
-        """A line that has no translation waits for the end, where it may be an error, or a break to leave out."""
+        """A line that has no translation waits for the end, where it may be an error, or all lines may be empty."""
         pieces, text = self._layout.pieces, ""
         while self._sent < len(pieces) and (pieces[self._sent].sound or pieces[self._sent].final):
             result = pieces[self._sent].result
@@ -80,7 +80,8 @@ class MendedReply:
             blank = Fault.EMPTY in result.faults and result.untranslated and not result.tokens
             texts.append(layout.gap(position) + (piece.number if blank else result.text))
             self._warnings += [doubt._replace(line=index + 1) for doubt in result.doubts]
-        text = ("".join(texts) + layout.gap(len(pieces))).rstrip("\n")
+        text = "".join(texts) + layout.gap(len(pieces))
+        text = text if text.strip("\n") else ""
         first_stands = mender.requests == 1 and mender.first and not mender.first.stopped
         tokens = mender.tokens if first_stands else round(sum(piece.result.tokens for piece in pieces))
         if (limit := self._sampling.max_tokens) is not None and tokens > limit:

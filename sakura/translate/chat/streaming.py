@@ -51,7 +51,9 @@ class GuardedStream:
         text, last, unsent = self._watch.text[: self._sent], Chunk(), False
         if self._editor:
             unsent, last = not self._editor.sent, self._editor.finish()
-            found |= {Fault.FORM} if self._editor.sent != text else set()
+            if self._editor.sent != text:
+                found.add(Fault.LINES if self._editor.lines > 1 else Fault.FORM)
+            self._warnings += self._editor.doubts
             text = self._editor.sent
         finish = self._judge(lines_of(text), stopped)
         if unsent and any(doubt.kind is Fault.COPY for doubt in self._warnings):

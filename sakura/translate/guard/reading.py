@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from sakura.i18n import msg
-from sakura.translate.batching import sentences
 from sakura.translate.guard import checks
 from sakura.translate.guard.align import Aligner
 from sakura.translate.guard.attempt import Attempt
@@ -13,6 +12,7 @@ from sakura.translate.guard.copies import Earlier
 from sakura.translate.guard.loops import find_loop
 from sakura.translate.guard.original import Original
 from sakura.translate.guard.pieces import Candidate, Piece
+from sakura.translate.guard.repairs.additions import is_one_paragraph, may_be_whole
 from sakura.translate.results import Doubt, Fault
 
 _ENDS_IN_REPEAT = re.compile(r"(.{1,12}?)\1{3,}.{0,2}?(\W*)\Z")
@@ -69,12 +69,10 @@ class Reading:
         lines, stopped = reply.lines or [""], reply.stopped
         line = "".join(lines)
         if len(lines) > 1 and self._guard:
-            # A paragraph may come back broken at its sentences. Any other extra line is invention.
-            broken = len(lines) <= len(sentences(shown)) and len(lines[0]) < 0.6 * len(shown) and not stopped
-            if broken and len(line) <= 1.2 * len(shown):
+            if is_one_paragraph(shown, lines) and not stopped:
                 piece.found.add(Fault.LINES)
             else:
-                line = lines[0] if len(lines[0]) >= 0.4 * len(shown) else line
+                line = lines[0] if may_be_whole(shown, lines[0]) else line
                 stopped = stopped or checks.miscounted(1, len(lines))
         elif (
             (run := reply.overcounted)

@@ -6,8 +6,12 @@ Found = re.Match[str]
 """A number in a text that has been through NFKC."""
 
 _MINUS = re.compile(r"(?:[-−]|マイナス ?|氷点下|零下|[负負])$")
-_HYPHEN = re.compile(r"(?:\d.{0,2}|-)[-−]$")
+_HYPHEN = re.compile(r"(?:\d[^ら到至~〜]{0,2}|-)[-−]$")
 """It joins a range or a date, or is part of a dash."""
+_DASHES = tuple("-−ー―—–‐")
+"""All that are typed for a minus."""
+_RANGE = re.compile(r"\d[^\Wら到至]{0,5}[-−~〜到至]$|から$")
+"""What stands before a range's second number. In 10度から-5度, a sign stands there as well."""
 _NEVER_NEGATIVE = re.compile("个?人|[歳岁時年月つ]")
 """Before these, it is a speaker's dash or the like."""
 _AFTER_A_NAME = re.compile("[A-Za-z][-−]$")
@@ -38,6 +42,9 @@ def _has_other_sign(source: Found, translation: Found) -> bool:
         return False
     if mine and theirs:
         return True
+    befores = _before(source), _before(translation)
+    if all(before.endswith(_DASHES) for before in befores) or all(map(_RANGE.search, befores)):
+        return False
     if not mine:
         return theirs < 0 and not (_follows_a_name(translation) or _FALLS.search(_clause(source)))
     falls, rises = (words.search(_clause(translation)) is not None for words in (_FALLS, _RISES))

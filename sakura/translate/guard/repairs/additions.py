@@ -1,7 +1,9 @@
 """Tell the lines of a reply that translate from those that the model has added."""
 
 import re
+from collections.abc import Sequence
 
+from sakura.translate.batching import sentences
 from sakura.translate.cleaning import lines_of
 from sakura.translate.guard.original import Original
 from sakura.translate.guard.repairs.echoes import without_echo
@@ -15,6 +17,17 @@ _FENCE = re.compile(r"```\w*")
 def may_be_addition(line: str) -> bool:
     """False for most lines: those that `translated_lines` keeps as they are, unless they come first or are too many."""
     return line[0] in MAY_OPEN_NOTE or line[0] == "`" or CLOSE in line
+
+
+def is_one_paragraph(source: str, lines: Sequence[str]) -> bool:
+    """Whether the lines are surely one source line's translation, broken at its sentences."""
+    size = len(source)
+    return len(lines) <= len(sentences(source)) and len(lines[0]) < 0.6 * size and sum(map(len, lines)) <= 1.2 * size
+
+
+def may_be_whole(source: str, line: str) -> bool:
+    """Whether a line is long enough to translate all of the source, so that what follows it may be invention."""
+    return len(line) >= 0.4 * len(source)
 
 
 def translated_lines(original: Original, reply: str) -> list[str]:

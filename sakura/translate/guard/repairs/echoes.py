@@ -41,7 +41,7 @@ ABOUT_MEANING = re.compile(
 _IN_QUOTES = re.compile("[“「]([^“”「」]+)[”」]。?")
 _IN_BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _ABOUT_CHINESE = re.compile("中国語|中文|用語集")
-_ABOUT_TRANSLATING = re.compile("[翻和中対通]訳|訳[文すし：:]|中国語|中文|ranslat")
+_ABOUT_TRANSLATING = re.compile("[翻和中対通]訳|訳[文すし：:]|中国語|中文|語にす[るれ]|語で[言い][うえ]|ranslat")
 _MAY_HAVE_ECHO = re.compile("[译譯>答输文表意义*n]")
 """Each echo that is known here has one of these characters."""
 _ENTRY = re.compile(r"(\S+?)->\S.*")

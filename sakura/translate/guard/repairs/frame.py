@@ -29,12 +29,14 @@ _LIST_MARK = re.compile(
     r"(?:[・･•·●*＊\-－](?![・･•·●*＊\-－\d])|[>＞]+(?![<＜_＿.])|〇(?![〇×年月日時円をがのにでか印])"
     r"|[①-⒛ⓐ-ⓩⒶ-Ⓩ㈠-㈩㊀-㊉]|[(（]?\d{1,3}[)）]|\[\d{1,3}\]|[QAＱＡ]?\d{1,3}(?:[.．-]\d{1,2})*[.．、：:](?!\d)"
     r"|(?:[IVX]{2,4}|[A-Za-zＡ-Ｚａ-ｚⅠ-ⅻ])(?:[)）]|\.(?![A-Za-z.])|．(?!．|[A-Za-zＡ-Ｚａ-ｚ]．))"
-    r"|[一二三四五六七八九十]{1,3}[、．](?![一二三四五六七八九十]))\s*"
+    r"|[一二三四五六七八九十]{1,3}[、．](?![一二三四五六七八九十\d]))\s*"
 )
 _INITIAL = re.compile("[A-ZＡ-Ｚ][.．] ?[ァ-ヺ]")
 _ENCLOSED = re.compile(r'([～〜~＝=＊*＿－\-"]++)((?:(?!\1).)+)(\1)|(\[)([^\[\]]+)(\])|(<)([^<>]+)(>)')
 _ENCLOSING = '～〜~＝=＊*＿－-—"“”「」『』[]［］【】<>＜＞《》〈〉（）()'
 _LIST_MARK_IN_WORDS = re.compile("[(（]?第?[一二三四五六七八九十]{1,3}[)）、，.]|\\d{1,3}(?:[.-]\\d{1,2})*，")
+
+_LABEL_OPENERS = BRACKETS.openers + "[<"
 
 _MAY_OPEN_FRAME = re.compile(f"[^ぁ-ヺ{HAN}]|[一二三四五六七八九十]+[、．]")
 _FRAME_MARK = re.compile(rf"[{_SYMBOLS}「」『』〝〟（）()【】〔〕［］《》〈〉＜＞≪≫⦅⦆｟｠〖〗｛｝\[<：:―—…‥～〜]")
@@ -85,6 +87,13 @@ def opening_length(source: str) -> int:
     first = next((at for at, character in enumerate(source) if character.isalnum()), 0)
     mark = _LIST_MARK.match(source, first) if source[first : first + 1].isalpha() else None
     return opening.end() if (opening := mark or label_of(source)) else 0
+
+
+def may_have_moved(source: str, opening: str) -> bool:
+    """Whether a reply opens without its source's list mark or bracketed label. Only its end tells if that is lost."""
+    if _LIST_MARK.match(source):
+        return not _LIST_MARK.match(opening)
+    return source[0] in _LABEL_OPENERS and opening[0] not in _LABEL_OPENERS and label_of(source) is not None
 
 
 def _symbols(original: Original, source: str, line: str) -> Layer | None:
@@ -153,7 +162,16 @@ def _list_mark(original: Original, source: str, line: str) -> Layer | None:
     if not given and _INITIAL.match(source) and normalize("NFKC", line[0]) == normalize("NFKC", source[0]):
         return None
     start = given.end() if given else len(mark[0].strip()) * line.startswith(mark[0].strip())
+    if not start and _is_a_word(mark[0].strip(), source, line):
+        return None
     return Layer(source[mark.end() :], line[start:], mark[0], start=start)
+
+
+def _is_a_word(mark: str, source: str, line: str) -> bool:
+    """Whether the reply has the mark in another place, as 选择① has for ①を選ぶ, or in words, as 问： has for Q."""
+    if len(mark) > 1:  # Alone, ① would become a digit.
+        mark, source, line = (normalize("NFKC", text) for text in (mark, source, line))
+    return line.count(mark) >= source.count(mark) or source.startswith(mark + "を") or is_spelled_out(mark[0], line)
 
 
 def _label(original: Original, source: str, line: str) -> Layer | None:

@@ -87,7 +87,7 @@ def _has_moved(label: re.Match[str], name: str, line: str) -> bool:
     if label[1] and (quoted_instead or line.count(name) >= label.string.count(label[2])):
         return True
     if label[1]:
-        return line[-1] in BRACKETS.closers and BRACKETS.count(line) >= BRACKETS.count(label.string)
+        return len(BRACKETS.marks(line)) >= len(BRACKETS.marks(label.string))
     opening = line[: 2 * len(name) + 4]
     if label[3].strip():
         return name in opening or "：" in opening
