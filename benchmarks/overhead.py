@@ -21,7 +21,7 @@ from itertools import islice
 
 import httpx
 
-from sakura.bench.load import Run, measure
+from sakura.bench.load import LoadResult, measure
 from sakura.bench.passages import passages
 from sakura.bench.remote import RemoteModel
 
@@ -60,7 +60,7 @@ def compare(models: list[RemoteModel], streams: int, arguments: argparse.Namespa
     requests = streams * arguments.rounds
     for model in models:
         measure(model.ask, islice(passages(arguments.characters, -1), streams), streams)
-    runs: tuple[list[Run], list[Run]] = ([], [])
+    runs: tuple[list[LoadResult], list[LoadResult]] = ([], [])
     for pair in range(arguments.pairs):
         texts = list(islice(passages(arguments.characters, seed=streams * 1000 + pair), requests))
         for side in (0, 1) if pair % 2 else (1, 0):

@@ -31,7 +31,7 @@ Ask = Callable[[str], Sample]
 
 
 @dataclass(frozen=True)
-class Run:
+class LoadResult:
     samples: list[Sample]
     seconds: float
 
@@ -53,7 +53,7 @@ class Run:
         return BOOK_CHARACTERS / sum(sample.characters for sample in self.samples) * self.seconds / 60
 
 
-def measure(ask: Ask, texts: Iterable[str], streams: int, seconds: float = float("inf")) -> Run:
+def measure(ask: Ask, texts: Iterable[str], streams: int, seconds: float = float("inf")) -> LoadResult:
     """Each stream asks for one text after another, until they run out or `seconds` have passed."""
     remaining, lock = iter(texts), threading.Lock()
     samples: list[Sample] = []
@@ -83,7 +83,7 @@ def measure(ask: Ask, texts: Iterable[str], streams: int, seconds: float = float
         raise errors[0]
     if not any(sample.events for sample in samples):
         raise GenerationFailed(msg("The model returned no text, so there is nothing to measure. Run `sakura doctor`."))
-    return Run(samples, time.perf_counter() - started)
+    return LoadResult(samples, time.perf_counter() - started)
 
 
 def token_limit(text: str) -> int:

@@ -26,7 +26,7 @@ _BREAK = re.compile(r"\r\n?|[\x85\u2028\u2029]")
 _UNWRITABLE = re.compile("[\ud800-\udfff\ufffe\uffff\x00]")
 
 
-class Segment(NamedTuple):
+class SourceSegment(NamedTuple):
     """A piece to translate."""
 
     text: str
@@ -98,12 +98,12 @@ class Document(ABC):
     """Segments of an earlier release that are now cut otherwise, unless a `translate` rule names them."""
     passed_over: Collection[str] = ()
     """Those of `uncut` that are no segment at all, since they seem to be something other than prose."""
-    paired: Sequence[Segment] = ()
+    paired: Sequence[SourceSegment] = ()
     """What is no segment because the file has its Chinese beside it, unless a `translate` rule names it."""
 
     def __init__(self, source: Source) -> None:
         self.name = source.name
-        self.segments: list[Segment] = []
+        self.segments: list[SourceSegment] = []
         """In reading order. What holds no kana or kanji is not among them."""
         self.omissions: list[Omission] = []
         """The rest of the file's Japanese, and its Chinese."""
@@ -114,7 +114,7 @@ class Document(ABC):
         if translatable(text):
             self.omissions.append(Omission(reason, place, text))
 
-    def _account_for(self, segment: Segment, noted: Iterable[tuple[Reason, str]], kept: Reason | None) -> bool:
+    def _account_for(self, segment: SourceSegment, noted: Iterable[tuple[Reason, str]], kept: Reason | None) -> bool:
         """Account for what was noted in a passage, and return whether the rest is to be translated.
 
         `kept` is the reason why it is not, if there is one.
@@ -169,7 +169,7 @@ class TextDocument(Document):
         """The start, the end and the segment's index, in the order of the text."""
         self._dropped: set[int] = set()
 
-    def _add(self, start: int, end: int, segment: Segment) -> None:
+    def _add(self, start: int, end: int, segment: SourceSegment) -> None:
         self._spans.append((start, end, len(self.segments)))
         self.segments.append(segment)
 
@@ -199,7 +199,7 @@ class TextDocument(Document):
         return {self.name: "".join(pieces).encode(errors="replace")}
 
 
-class Line(NamedTuple):
+class FileLine(NamedTuple):
     number: int
     start: int
     text: str
@@ -213,11 +213,11 @@ class Line(NamedTuple):
         return f"line {self.number}"
 
 
-def lines(text: str) -> Iterator[Line]:
+def lines(text: str) -> Iterator[FileLine]:
     """Unlike `str.splitlines`, this breaks only where an editor does."""
     for number, match in enumerate(_LINE.finditer(text), 1):
         if match[0]:
-            yield Line(number, match.start(), match[1])
+            yield FileLine(number, match.start(), match[1])
 
 
 def clean(text: str) -> str:

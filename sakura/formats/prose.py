@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from sakura.formats.account import Noted, Reason
-from sakura.formats.base import Segment, Source, TextDocument
+from sakura.formats.base import Source, SourceSegment, TextDocument
 from sakura.formats.inline import Mark
 from sakura.utils.japanese import split_chinese
 
@@ -14,7 +14,7 @@ class Passage(NamedTuple):
 
     start: int
     end: int
-    segment: Segment
+    segment: SourceSegment
     noted: Sequence[tuple[Reason, str]]
 
 

@@ -4,7 +4,7 @@ import re
 
 from sakura.formats import aozora
 from sakura.formats.account import Noted, Reason
-from sakura.formats.base import Kind, Line, Segment, Source, lines, one_line, trim
+from sakura.formats.base import FileLine, Kind, Source, SourceSegment, lines, one_line, trim
 from sakura.formats.inline import Inline, Mark, write
 from sakura.formats.prose import Passage, Prose, chinese_apart, kept_in
 from sakura.formats.ruby import RUBY_SIGNS, Ruby, without_html_ruby
@@ -40,13 +40,13 @@ class PlainText(Prose):
                 passages.append(self._passage(line))
         self._add_passages(source, passages)
 
-    def _passage(self, line: Line) -> Passage:
+    def _passage(self, line: FileLine) -> Passage:
         if not _MARKUP.search(text := line.text.strip()):
-            return Passage(line.start, line.end, Segment(text, line.place), ())
+            return Passage(line.start, line.end, SourceSegment(text, line.place), ())
         noted: Noted = []
         sentence, inline = self._read(line.text, noted)
         kind: Kind = "heading" if sentence.heading or sentence.text.startswith("[chapter:") else "text"
-        return Passage(line.start, line.end, Segment(inline.text, line.place, kind), tuple(noted))
+        return Passage(line.start, line.end, SourceSegment(inline.text, line.place, kind), tuple(noted))
 
     def _read(self, line: str, noted: Noted) -> tuple[aozora.Sentence, Inline[str]]:
         sentence = aozora.read_line(without_html_ruby(line, noted), self._ruby, noted)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sakura.errors import Conflict
-from sakura.formats import Document, Segment, open_document
+from sakura.formats import Document, SourceSegment, open_document
 from sakura.formats.recut import refit
 from sakura.i18n import msg
 from sakura.jobs import corrections
@@ -58,7 +58,7 @@ class _Draft:
     job: str
     header: Row
     files: Mapping[str, bytes]
-    lines: Sequence[Segment]
+    lines: Sequence[SourceSegment]
     base: Row | None = None
     """The job whose work it takes: its own, or an earlier copy of the file."""
     as_of: int = 0
@@ -144,7 +144,7 @@ def restore(db: Database, change: Row, author: str, detail: dict[str, Any]) -> A
         if earlier is None or job["content"] != change["content"]:
             raise _overtaken(job["id"])
         rows = [row for rows in segments.walk(db, earlier, "id, source, place, kind, speaker") for row in rows]
-        lines = [Segment(row["source"], row["place"], row["kind"], row["speaker"]) for row in rows]
+        lines = [SourceSegment(row["source"], row["place"], row["kind"], row["speaker"]) for row in rows]
         draft = _Draft(job["id"], earlier, editions.files(db, earlier["id"]), lines, job, db.now())
         draft.origins, draft.restoring = [row["id"] for row in rows], earlier["id"]
         arrival = _summary(db, draft)

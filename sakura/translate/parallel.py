@@ -18,7 +18,7 @@ from sakura.infers.session import Session
 from sakura.infers.supervisor import Supervisor
 from sakura.models.identity import Model
 from sakura.translate.lanes import Lanes
-from sakura.translate.results import Doubt, Draft, Fault, Line
+from sakura.translate.results import Draft, Fault, GuardWarning, Line
 from sakura.translate.task import Task
 from sakura.types import Chunk, Sampling
 
@@ -203,7 +203,7 @@ class BatchRunner:
         if verdict := suspects.verdict(first := texts[asked[0]]):
             cause = recognized(verdict)
             log.warning(msg("A line is left untranslated. {cause}", cause=cause))
-            lines[0] = Line(first, first, (Doubt(Fault.FAILED, cause),), untranslated=True)
+            lines[0] = Line(first, first, (GuardWarning(Fault.FAILED, cause),), untranslated=True)
         else:
             try:
                 yield from self._ask(session, asked, lines)

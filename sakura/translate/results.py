@@ -33,7 +33,7 @@ class Fault(StrEnum):
 _NONE = dict.fromkeys(Fault, 0)
 
 
-class Doubt(NamedTuple):
+class GuardWarning(NamedTuple):
     """A warning: a fault that could not be mended."""
 
     kind: Fault
@@ -47,7 +47,7 @@ class Line(NamedTuple):
 
     source: str
     text: str
-    warnings: tuple[Doubt, ...] = ()
+    warnings: tuple[GuardWarning, ...] = ()
     untranslated: bool = False
     """Whether `text`, or a part of it, is still the source, because no usable reply came."""
 

@@ -19,7 +19,7 @@ from sakura.translate.guard.ignored import IgnoredTerms
 from sakura.translate.guard.mender import Mender
 from sakura.translate.guard.original import Original
 from sakura.translate.guard.pieces import Piece
-from sakura.translate.results import Doubt, Draft, Line, Tally
+from sakura.translate.results import Draft, GuardWarning, Line, Tally
 from sakura.translate.rules import Rules
 from sakura.types import Chunk, Sampling, Term
 from sakura.utils.japanese import translatable
@@ -119,7 +119,7 @@ class Translator:
             raise
         yield from map(self._line, texts[sent:], layouts[sent:])
 
-    def check(self, source: str, translation: str) -> tuple[Doubt, ...]:
+    def check(self, source: str, translation: str) -> tuple[GuardWarning, ...]:
         """What is wrong with the codes, kana and terms of a person's translation."""
         source = self.rules.prepare(source)
         codes = Codes(source, self.rules.protect)

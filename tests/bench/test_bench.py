@@ -7,7 +7,7 @@ from itertools import islice
 
 import pytest
 
-from sakura.bench.load import Run, Sample, measure
+from sakura.bench.load import LoadResult, Sample, measure
 from sakura.bench.passages import passages
 from sakura.bench.remote import RemoteModel
 from sakura.cli import main
@@ -31,7 +31,7 @@ def rows(output):
 
 
 def test_the_figures_of_a_run():
-    run = Run([Sample(500, 260, 0.1, 260, False), Sample(500, 240, 0.3, 10, False)], seconds=6)
+    run = LoadResult([Sample(500, 260, 0.1, 260, False), Sample(500, 240, 0.3, 10, False)], seconds=6)
     assert (run.rate, run.first_token, run.book_minutes) == pytest.approx((500 / 6, 0.2, 10))
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from sakura.errors import FileError
-from sakura.formats import MAX_FILE_BYTES, Document, Segment, open_document, registry
+from sakura.formats import MAX_FILE_BYTES, Document, SourceSegment, open_document, registry
 from tests.formats.builders import SAMPLES, opened, rendered, texts
 
 STORY = (
@@ -96,7 +96,7 @@ def test_a_format_may_span_many_files(monkeypatch):
 
         def __init__(self, source):
             super().__init__(source)
-            self.segments = [Segment(data.decode(), name) for name, data in source.files.items()]
+            self.segments = [SourceSegment(data.decode(), name) for name, data in source.files.items()]
 
         def _render(self, translations, bilingual, traditional):
             return {segment.place: text.encode() for segment, text in zip(self.segments, translations, strict=True)}

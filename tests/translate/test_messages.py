@@ -6,7 +6,7 @@ import pytest
 
 from sakura.errors import FileError
 from sakura.i18n import Audience, localize, recognized
-from sakura.translate import Doubt, Glossary, Rules
+from sakura.translate import Glossary, GuardWarning, Rules
 from sakura.translate.guard import checks
 from sakura.translate.guard.original import Original
 from sakura.types import Term
@@ -68,7 +68,7 @@ def test_each_checks_warning_reads_the_same_after_it_was_stored(check):
 
 
 def test_so_does_each_fixed_warning():
-    messages = [value.message for value in vars(checks).values() if isinstance(value, Doubt)]
+    messages = [value.message for value in vars(checks).values() if isinstance(value, GuardWarning)]
     stored = [recognized(localize(message, Audience())) for message in messages]
     assert [localize(text, ON_PAGE) for text in stored] == [localize(text, ON_PAGE) for text in messages] != []
 

@@ -17,7 +17,7 @@ from sakura.errors import GenerationFailed
 from sakura.infers.session import Session
 from sakura.infers.supervisor import Supervisor
 from sakura.models.identity import Model
-from sakura.translate import ChatReply, Doubt, Fault, Translator
+from sakura.translate import ChatReply, Fault, GuardWarning, Translator
 from sakura.types import Chunk, Message, Sampling
 
 log = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ def model_source(model: Model) -> str:
     return model.source if is_owner.get() else model.id
 
 
-def warning(doubt: Doubt) -> dict[str, Any]:
+def warning(doubt: GuardWarning) -> dict[str, Any]:
     if doubt.kind is Fault.FAILED and not is_owner.get():
         doubt = doubt._replace(message=withheld(GenerationFailed))
     return {name: value for name, value in doubt._asdict().items() if value is not None}
@@ -172,7 +172,7 @@ class Reply:
             off=translator.rules.off,
         )
 
-    def _note_end(self, index: int, last: Chunk, doubts: Sequence[Doubt]) -> None:
+    def _note_end(self, index: int, last: Chunk, doubts: Sequence[GuardWarning]) -> None:
         if index % self._copies == 0:
             self.usage.prompt_tokens += last.prompt_tokens
         self._warnings += [{"choice": index, **warning(doubt)} for doubt in doubts]

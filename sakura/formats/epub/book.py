@@ -8,12 +8,12 @@ from itertools import compress, takewhile
 from typing import NamedTuple
 
 from sakura.formats.account import Noted, Reason
-from sakura.formats.base import Document, Kind, Segment, Source
+from sakura.formats.base import Document, Kind, Source, SourceSegment
 from sakura.formats.epub import kept, layout, xml
 from sakura.formats.epub.identity import Identity
 from sakura.formats.epub.package import Package
 from sakura.formats.epub.reader import Within
-from sakura.formats.epub.runs import Run, find_runs, text_roots
+from sakura.formats.epub.runs import TextRun, find_runs, text_roots
 from sakura.formats.epub.writing import write_run
 from sakura.formats.inline import Inline
 from sakura.formats.limits import MAX_TEXT_BYTES
@@ -26,7 +26,7 @@ _NUMBER = re.compile(r"\d[\d.．–-]*\s+")
 
 
 class _Found(NamedTuple):
-    segment: Segment
+    segment: SourceSegment
     key: str
     """For a heading, or what may repeat one: its words without markup or spaces."""
     rank: int
@@ -111,7 +111,7 @@ class Epub(Document):
         pages = map(self._package.archive.read, self._package.pages)
         return "\n".join(_TAG.sub("", page.decode(errors="replace")) for page in pages)
 
-    def _runs(self, root: xml.Element) -> Iterator[Run]:
+    def _runs(self, root: xml.Element) -> Iterator[TextRun]:
         return find_runs(root, self._sheets, self._ruby)
 
     def _find(self, member: str) -> Iterator[_Found]:
@@ -127,7 +127,7 @@ class Epub(Document):
             if (place := xml.local_name(run.parent)) not in ("title", "description"):
                 paragraphs += translatable(inline.plain)
                 place = f"paragraph {max(paragraphs, 1)}"
-            segment = Segment(inline.text, f"{page}, {place}", kind)
+            segment = SourceSegment(inline.text, f"{page}, {place}", kind)
             # A paragraph that is all one link is an entry of a printed contents page.
             linked = any(not isinstance(token, str) and token.link and token.role == "open" for token in inline.head)
             key = "".join(inline.plain.split()) if kind != "text" or linked else ""

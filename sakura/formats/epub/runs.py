@@ -16,7 +16,7 @@ _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
 
 @dataclass(slots=True)
-class Run:
+class TextRun:
     parent: Element
     previous: Element | None
     """The run starts with this element's tail, or else with the parent's text."""
@@ -42,14 +42,14 @@ def text_roots(root: Element) -> Iterator[tuple[Element, Within]]:
         yield from ((element, within) for element in root.iterfind(path))
 
 
-def find_runs(root: Element, sheets: Sequence[str], ruby: Ruby) -> Iterator[Run]:
+def find_runs(root: Element, sheets: Sequence[str], ruby: Ruby) -> Iterator[TextRun]:
     """Those that hold any kana or kanji, if only in a reading. `sheets` are the book's style sheets."""
     kept_breaks = KeptBreaks([*sheets, *(style.text or "" for style in root.iter("{*}style"))])
     for element, within in text_roots(root):
         yield from _runs(element, within, kept_breaks, ruby)
 
 
-def _runs(parent: Element, within: Within, kept_breaks: KeptBreaks, ruby: Ruby) -> Iterator[Run]:
+def _runs(parent: Element, within: Within, kept_breaks: KeptBreaks, ruby: Ruby) -> Iterator[TextRun]:
     name = local_name(parent)
     if name in _HEADINGS:
         within |= Within.HEADING
@@ -60,14 +60,16 @@ def _runs(parent: Element, within: Within, kept_breaks: KeptBreaks, ruby: Ruby) 
     if Within.PLAIN not in within and parent in kept_breaks:
         within |= Within.PRE
 
-    def run(previous: Element | None, nodes: list[Element]) -> Iterator[Run]:
+    def run(previous: Element | None, nodes: list[Element]) -> Iterator[TextRun]:
         text = parent.text if previous is None else previous.tail
         if nodes or (text and not text.isspace()):
             kept = any(local_name(node) in INLINE and node in kept_breaks and "\n" in text_of(node) for node in nodes)
             reader = Reader(parent, within | Within.PRE if kept else within, ruby)
             inline = reader.read(text, nodes)
             if reader.noted or translatable(inline.plain):
-                yield Run(parent, previous, nodes, reader.within, inline, reader.anchors, reader.noted, reader.spelled)
+                yield TextRun(
+                    parent, previous, nodes, reader.within, inline, reader.anchors, reader.noted, reader.spelled
+                )
 
     previous, nodes = None, []
     for child in parent:

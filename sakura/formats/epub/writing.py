@@ -9,14 +9,14 @@ from sakura.formats.base import one_line
 from sakura.formats.epub.layout import relabel
 from sakura.formats.epub.reader import Within
 from sakura.formats.epub.repair import NOT_XML
-from sakura.formats.epub.runs import Run
+from sakura.formats.epub.runs import TextRun
 from sakura.formats.epub.xml import XML_LANG, Element, local_name, new_element
 from sakura.formats.inline import Mark
 
 _Tokens = list[str | Mark[Element]]
 
 
-def write_run(run: Run, translation: str, bilingual: bool, language: str) -> None:
+def write_run(run: TextRun, translation: str, bilingual: bool, language: str) -> None:
     translation = NOT_XML.sub("", translation)
     inline = run.inline
     label = Within.LABEL in run.within or Within.PLAIN in run.within
@@ -43,7 +43,7 @@ def write_run(run: Run, translation: str, bilingual: bool, language: str) -> Non
         _replace(run, built.text, built)
 
 
-def _anchors(run: Run) -> _Tokens:
+def _anchors(run: TextRun) -> _Tokens:
     """Markup that got no code leaves its ids at the start of the run, so that links still arrive."""
     anchors: _Tokens = [Mark("atom", new_element(run.parent, "span", id=key)) for key in run.anchors]
     for mark in run.inline.hidden:
@@ -54,7 +54,7 @@ def _anchors(run: Run) -> _Tokens:
     return anchors
 
 
-def _add_after(run: Run, translation: str, language: str) -> None:
+def _add_after(run: TextRun, translation: str, language: str) -> None:
     """Pictures at the edges and all ids stay with the source alone."""
     inline = run.inline
     head, tail = ([token for token in edge if not _is_atom(token)] for edge in (inline.head, inline.tail))
@@ -98,7 +98,7 @@ def _mark_japanese(element: Element) -> None:
         element.set("lang", "ja")
 
 
-def _build(run: Run, tokens: _Tokens, language: str) -> Element:
+def _build(run: TextRun, tokens: _Tokens, language: str) -> Element:
     """A new element that holds the tokens."""
     opened = [new_element(run.parent, "span")]
     last: Element | None = None
@@ -133,7 +133,7 @@ def _build(run: Run, tokens: _Tokens, language: str) -> Element:
     return opened[0]
 
 
-def _replace(run: Run, text: str | None, nodes: Iterable[Element] = ()) -> None:
+def _replace(run: TextRun, text: str | None, nodes: Iterable[Element] = ()) -> None:
     for node in run.nodes:
         run.parent.remove(node)
     if run.previous is None:

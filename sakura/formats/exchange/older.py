@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from sakura.errors import FileError
-from sakura.formats.base import Document, Segment, clean
+from sakura.formats.base import Document, SourceSegment, clean
 from sakura.formats.exchange.alignment import Pair, align
 from sakura.formats.exchange.rows import Incoming
 from sakura.formats.games.document import GameDocument
@@ -33,7 +33,7 @@ class Placed(NamedTuple):
 
 class Pairing(NamedTuple):
     placed: list[Placed]
-    unplaced: list[Segment]
+    unplaced: list[SourceSegment]
     """Of the translation."""
 
 
@@ -77,7 +77,7 @@ def _title(name: str) -> str:
     return _TRANSLATED_MARK.sub("", str(PurePosixPath(name.casefold()).with_suffix("")))
 
 
-def pair_up(segments: Sequence[Segment], translation: Document, name: str) -> Pairing:
+def pair_up(segments: Sequence[SourceSegment], translation: Document, name: str) -> Pairing:
     """`segments` are those of the source called `name`."""
     texts = [segment for segment in translation.segments if not _is_japanese(segment.text)]
     if isinstance(translation, GameDocument):
@@ -132,7 +132,9 @@ def _cut(entries: Sequence[str]) -> dict[tuple[str, str], list[str]]:
     return pieces
 
 
-def _by_position(segments: Sequence[Segment], theirs: Sequence[Segment], texts: Sequence[Segment]) -> list[Pair]:
+def _by_position(
+    segments: Sequence[SourceSegment], theirs: Sequence[SourceSegment], texts: Sequence[SourceSegment]
+) -> list[Pair]:
     """Where one file has entries that the other lacks, positions have moved, and are only evidence."""
     keys = [(segment.place, segment.kind) for segment in segments]
     if keys == [(segment.place, segment.kind) for segment in theirs]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from sakura.formats.account import Reason
-from sakura.formats.base import Document, Kind, Segment, Source, clean, one_line, trim
+from sakura.formats.base import Document, Kind, Source, SourceSegment, clean, one_line, trim
 from sakura.formats.games.choices import Choices
 from sakura.formats.games.codes import CODE, full_width, without_ruby
 from sakura.formats.games.template import Slot, Template, Translations, fill, has_slot
@@ -86,7 +86,7 @@ class GameDocument(Document):
         return self._speakers[name]
 
     def _add(self, text: str, place: str, kind: Kind = "text", speaker: str = "") -> int:
-        self.segments.append(Segment(text, place, kind, speaker))
+        self.segments.append(SourceSegment(text, place, kind, speaker))
         return len(self.segments) - 1
 
     def _released(self, code: str) -> str:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from sakura.errors import FileError
-from sakura.formats.base import Line, lines
+from sakura.formats.base import FileLine, lines
 from sakura.formats.glossary.table import COMMENT, Row, find_header, holds_terms
 from sakura.formats.workbooks import FORMULA
 from sakura.i18n import msg
@@ -36,11 +36,11 @@ def read_rows(text: str, name: str) -> list[Row]:
     return rows
 
 
-def _sample(numbered: list[Line]) -> list[str]:
+def _sample(numbered: list[FileLine]) -> list[str]:
     return [line.text for line in numbered if line.text.strip() and not COMMENT.match(line.text)][:_SAMPLE_LINES]
 
 
-def _as_table(numbered: list[Line]) -> list[Line]:
+def _as_table(numbered: list[FileLine]) -> list[FileLine]:
     """A list as people type it, such as `1. ソラ - 索拉`, without its marks and with an arrow for its dash."""
 
     def is_usual(pattern: re.Pattern[str]) -> bool:
@@ -58,10 +58,10 @@ def _as_table(numbered: list[Line]) -> list[Line]:
     return numbered
 
 
-def _rows(numbered: list[Line], separator: str, name: str, comments_until: float) -> list[Row]:
+def _rows(numbered: list[FileLine], separator: str, name: str, comments_until: float) -> list[Row]:
     """After the line of that number, what starts like a comment is a row if it has a separator."""
 
-    def is_comment(line: Line) -> bool:
+    def is_comment(line: FileLine) -> bool:
         return bool(COMMENT.match(line.text)) and (line.number < comments_until or separator not in line.text)
 
     try:
@@ -90,7 +90,9 @@ def _separator(sample: list[str]) -> str:
     return max((usual, *"|，；=＝：:、\u3000 "), key=lambda separator: score(separator)[0])
 
 
-def _quoted_rows(numbered: list[Line], separator: str, name: str, is_comment: Callable[[Line], bool]) -> Iterator[Row]:
+def _quoted_rows(
+    numbered: list[FileLine], separator: str, name: str, is_comment: Callable[[FileLine], bool]
+) -> Iterator[Row]:
     remaining = iter(numbered)
     for line in remaining:
         if is_comment(line):
@@ -110,7 +112,7 @@ def _quoted_rows(numbered: list[Line], separator: str, name: str, is_comment: Ca
                 raise FileError(message, reason="stray_quote", line=line.number) from error
 
 
-def _record(first: Line, remaining: Iterator[Line], separator: str) -> Iterator[str]:
+def _record(first: FileLine, remaining: Iterator[FileLine], separator: str) -> Iterator[str]:
     """The reader takes further lines only while a quoted cell is open."""
     padding = re.compile(f'("(?:[^"]++|"")*+")(?: +(?={re.escape(separator)}|$))?')
     yield padding.sub(r"\1", first.text) + "\n"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from sakura.formats.account import Noted, Reason
-from sakura.formats.base import Kind, Line, Segment, Source, lines, one_line
+from sakura.formats.base import FileLine, Kind, Source, SourceSegment, lines, one_line
 from sakura.formats.inline import Inline, write
 from sakura.formats.markdown.spans import escape, read_spans
 from sakura.formats.prose import Passage, Prose, chinese_apart, kept_in
@@ -64,7 +64,7 @@ class Markdown(Prose):
                 passages += self._passage(line, start, len(text) - hard_break, kind, joint)
         self._add_passages(source, passages)
 
-    def _prose(self) -> Iterator[tuple[Line, int]]:
+    def _prose(self) -> Iterator[tuple[FileLine, int]]:
         """Each line outside code, with where its text starts after the marks of quotes and lists."""
         front_matter = _FRONT_MATTER.match(self._text)
         closer: re.Pattern[str] | None = None
@@ -99,13 +99,13 @@ class Markdown(Prose):
                 continue
             self._omit(block, line.place, line.text)
 
-    def _passage(self, line: Line, start: int, end: int, kind: Kind, joint: str) -> Iterator[Passage]:
+    def _passage(self, line: FileLine, start: int, end: int, kind: Kind, joint: str) -> Iterator[Passage]:
         """The span as a passage, if it has any Japanese."""
         end = start + len(line.text[start:end].rstrip(" \t"))
         start = end - len(line.text[start:end].lstrip(" \t"))
         if translatable(html.unescape(span := line.text[start:end])):
             noted: Noted = []
-            segment = Segment(self._read(span, noted).text, line.place, kind)
+            segment = SourceSegment(self._read(span, noted).text, line.place, kind)
             self._joints[line.start + start] = joint
             yield Passage(line.start + start, line.start + end, segment, noted)
 

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from sakura.errors import FileError
 from sakura.formats.account import Noted, Reason
-from sakura.formats.base import Segment, Source, lines
+from sakura.formats.base import Source, SourceSegment, lines
 from sakura.formats.games.choices import Choices
 from sakura.formats.inline import Inline, Mark
 from sakura.formats.prose import Passage, Prose, kept_in
@@ -46,7 +46,7 @@ class Subtitles(Prose):
         for cue, is_chinese in split_by_language(source, cues, shown):
             noted: Noted = []
             inline = self._read(self._text[cue.start : cue.end], noted)
-            segment = Segment(inline.text, cue.place, speaker=cue.speaker if translatable(cue.speaker) else "")
+            segment = SourceSegment(inline.text, cue.place, speaker=cue.speaker if translatable(cue.speaker) else "")
             if is_chinese:
                 chinese.append((Showing.of(cue.clocks), inline.plain))
             if is_chinese or not translatable(inline.plain):

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
 from sakura.formats.account import Noted, Reason
-from sakura.formats.base import Line, clean, lines
+from sakura.formats.base import FileLine, clean, lines
 from sakura.formats.inline import Mark, pair_up, write
 from sakura.formats.ruby import without_html_ruby
 from sakura.formats.subtitles.base import Subtitles
@@ -41,7 +41,7 @@ class Srt(Subtitles):
             seen[clocks] += 1
             yield Cue(start, end, place, clocks, voice[1].strip() if voice else "", track=str(seen[clocks]))
 
-    def _body(self, following: list[Line], last: bool) -> list[Line]:
+    def _body(self, following: list[FileLine], last: bool) -> list[FileLine]:
         """Players read up to the next cue's number, whether blank lines are missing or too many."""
         body = [line for line in following if line.text.strip()]
         return body[:-1] if body and not last and body[-1].text.strip("\ufeff \t").isdecimal() else body
@@ -98,9 +98,9 @@ class Vtt(Srt):
     def _may_be_empty(self) -> bool:
         return self._text.startswith("WEBVTT")
 
-    def _body(self, following: list[Line], last: bool) -> list[Line]:
+    def _body(self, following: list[FileLine], last: bool) -> list[FileLine]:
         """After a blank line come notes, styles and the next cue's name."""
-        body: list[Line] = []
+        body: list[FileLine] = []
         for line in following:
             if line.text.strip():
                 body.append(line)

@@ -13,7 +13,7 @@ from sakura.translate.guard.repairs.frame import may_have_moved, opening_length
 from sakura.translate.guard.repairs.notes import note_start, without_notes
 from sakura.translate.guard.repairs.pairs import UNWRITTEN
 from sakura.translate.guard.repairs.script import is_simplified
-from sakura.translate.results import Doubt
+from sakura.translate.results import GuardWarning
 from sakura.types import Chunk
 from sakura.utils.japanese import HAN
 
@@ -27,7 +27,7 @@ class LineEditor:
         self.sent = ""
         self.lines = 1
         """How many the model wrote."""
-        self.doubts: list[Doubt] = []
+        self.doubts: list[GuardWarning] = []
         """The faults that `sent` does not show."""
         self._original, self._earlier = original, earlier
         self._held, self._tokens = "", 0

@@ -14,7 +14,7 @@ from sakura.translate.guard.loops import find_loop
 from sakura.translate.guard.original import Original
 from sakura.translate.guard.pieces import Piece
 from sakura.translate.guard.repairs import repair
-from sakura.translate.results import Doubt
+from sakura.translate.results import GuardWarning
 from sakura.translate.width import widen
 
 _LETTER = re.compile(r"[^\W\d_ーｰ々ﾟﾞ]")
@@ -53,7 +53,7 @@ class Layout:
         """What comes before a reply's line at `position`, which may be one too many."""
         return self.gap(position) if position < len(self.asked) else "\n"
 
-    def review(self, replies: list[str], repeats: bool = True) -> list[Doubt]:
+    def review(self, replies: list[str], repeats: bool = True) -> list[GuardWarning]:
         """The faults of a reply that can no longer be changed. Loops are sought only if it `repeats` at all."""
         if not replies:
             return [checks.EMPTY]
@@ -63,7 +63,7 @@ class Layout:
         originals = [self.original] if lines == [self.original.text] else list(map(self._original, lines))
         if len(originals) > 1 and None in align([original.text for original in originals], replies):
             return [checks.SHIFTED]
-        found: list[Doubt] = []
+        found: list[GuardWarning] = []
         for index, original, reply in zip(self.asked, originals, replies, strict=True):
             doubts = [checks.REPEATED] if repeats and find_loop(original.text, reply) else []
             if self.earlier.copied(original.text, reply):

@@ -11,8 +11,8 @@ from sakura.translate.guard import checks
 from sakura.translate.guard.attempt import vary
 from sakura.translate.guard.loops import find_loop
 from sakura.translate.guard.mender import Mender
-from sakura.translate.guard.pieces import Candidate, Piece
-from sakura.translate.results import Doubt, Fault, Tally
+from sakura.translate.guard.pieces import CheckedReply, Piece
+from sakura.translate.results import Fault, GuardWarning, Tally
 from sakura.types import Chunk, Sampling, Term
 
 Chunks = Generator[Chunk, None, None]
@@ -22,7 +22,13 @@ class MendedReply:
     """If it is `streamed`, each line is sent once it is sure, with ticks meanwhile. The last chunk has the tokens."""
 
     def __init__(
-        self, session: Session, layout: Layout, sampling: Sampling, tally: Tally, warnings: list[Doubt], streamed: bool
+        self,
+        session: Session,
+        layout: Layout,
+        sampling: Sampling,
+        tally: Tally,
+        warnings: list[GuardWarning],
+        streamed: bool,
     ) -> None:
         self._session, self._layout, self._sampling = session, layout, sampling
         self._tally, self._warnings, self._streamed = tally, warnings, streamed
@@ -102,6 +108,6 @@ class MendedReply:
         reading = yield from self._mender.ask([piece], (), sampling, watched=False)
         reply = reading.reply
         if reply.stopped is checks.CUT:
-            piece.best = Candidate("".join(reply.lines), [checks.REPEATED], reply.tokens)
+            piece.best = CheckedReply("".join(reply.lines), [checks.REPEATED], reply.tokens)
         elif not find_loop(reply.asked.text, reply.watch.text):
             reading.take_whole()

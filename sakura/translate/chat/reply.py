@@ -11,7 +11,7 @@ from sakura.translate.chat.streaming import GuardedStream
 from sakura.translate.cleaning import Cleaner, clean_stream, end_markers, lines_of
 from sakura.translate.guard import checks
 from sakura.translate.guard.loops import find_loop
-from sakura.translate.results import Doubt, Fault, Tally
+from sakura.translate.results import Fault, GuardWarning, Tally
 from sakura.types import Chunk, Finish, Message, Sampling
 
 Chunks = Generator[Chunk, None, None]
@@ -40,7 +40,7 @@ class ChatReply:
         off: Collection[str] = (),
         tally: Tally | None = None,
     ) -> None:
-        self.warnings: list[Doubt] = []
+        self.warnings: list[GuardWarning] = []
         """Complete once the last chunk is yielded."""
         self._session, self._asked, self._sampling = session, asked, sampling
         self._streamed, self._guard, self._strict, self._off = streamed, guard, strict, off

@@ -13,7 +13,7 @@ from sakura.translate.cleaning import clean_stream, count_prompt, lines_of
 from sakura.translate.guard import checks
 from sakura.translate.guard.attempt import TICK, vary
 from sakura.translate.guard.stopping import NOTED, ReplyWatch
-from sakura.translate.results import Doubt, Fault, Tally
+from sakura.translate.results import Fault, GuardWarning, Tally
 from sakura.translate.thinking import opens_thought, without_thought
 from sakura.types import Chunk, Finish, Sampling
 
@@ -25,7 +25,13 @@ class GuardedStream:
     """With `repaired`, the request is of one line, which is repaired on its way."""
 
     def __init__(
-        self, session: Session, layout: Layout, sampling: Sampling, tally: Tally, warnings: list[Doubt], repaired: bool
+        self,
+        session: Session,
+        layout: Layout,
+        sampling: Sampling,
+        tally: Tally,
+        warnings: list[GuardWarning],
+        repaired: bool,
     ) -> None:
         self._session, self._layout, self._sampling = session, layout, sampling
         self._tally, self._warnings = tally, warnings
@@ -66,11 +72,11 @@ class GuardedStream:
         yield Chunk(last.text + rest, last.tokens, finish, self._prompt_tokens or count_prompt(self._session, prompt))
         return True
 
-    def _judge(self, replies: list[str], stopped: Doubt | None) -> Finish:
+    def _judge(self, replies: list[str], stopped: GuardWarning | None) -> Finish:
         if stopped in (checks.LOOPED, checks.OVERRAN) and self._sent >= self._surplus:
             # Every source line has its answer, and the reader has seen nothing of what followed.
             self._warnings.append(
-                Doubt(Fault.LENGTH, msg("The model went on after the last line, which was left out."))
+                GuardWarning(Fault.LENGTH, msg("The model went on after the last line, which was left out."))
             )
         elif stopped and stopped not in (checks.EMPTY, NOTED):
             self._warnings.append(stopped)
@@ -78,7 +84,7 @@ class GuardedStream:
         self._warnings += self._layout.review(replies, repeats=self._watch.licensed)
         return "stop"
 
-    def _resume(self, prompt: str, stopped: Doubt | None) -> Generator[Chunk, None, Doubt | None]:
+    def _resume(self, prompt: str, stopped: GuardWarning | None) -> Generator[Chunk, None, GuardWarning | None]:
         """Go on from the text sent, in a way that is less likely to end the same."""
         watch, sampling = self._watch, self._sampling
         if sampling.max_tokens is not None:
@@ -101,7 +107,7 @@ class GuardedStream:
         except TooLong:
             return stopped
 
-    def _pass_on(self, prompt: str, sampling: Sampling) -> Generator[Chunk, None, Doubt | None]:
+    def _pass_on(self, prompt: str, sampling: Sampling) -> Generator[Chunk, None, GuardWarning | None]:
         """Pass one generation on, and tell why it is incomplete, if it is."""
         watch, editor = self._watch, self._editor
         with closing(clean_stream(self._session, prompt, sampling, translation=not self._sent)) as chunks:

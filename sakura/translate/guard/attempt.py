@@ -7,11 +7,11 @@ from dataclasses import replace
 from sakura.infers.session import Session
 from sakura.translate.cleaning import clean_stream, lines_of
 from sakura.translate.guard import checks
-from sakura.translate.guard.loops import Run
+from sakura.translate.guard.loops import Repetition
 from sakura.translate.guard.original import Original
 from sakura.translate.guard.repairs.additions import may_be_addition, translated_lines
 from sakura.translate.guard.stopping import NOTED, ReplyWatch
-from sakura.translate.results import Doubt
+from sakura.translate.results import GuardWarning
 from sakura.types import Chunk, Sampling
 
 TICK = Chunk()
@@ -26,7 +26,7 @@ class Attempt:
         self.asked = asked
         self.watch = ReplyWatch(asked)
         self.tokens = self.prompt_tokens = 0
-        self.stopped: Doubt | None = checks.CUT
+        self.stopped: GuardWarning | None = checks.CUT
         """Why the reply is incomplete."""
         self._finished: list[str] = []
         self._read = 0
@@ -73,7 +73,7 @@ class Attempt:
         return self.watch.text[: self.watch.safe] if self.stopped is checks.LOOPED else self.watch.text
 
     @property
-    def overcounted(self) -> Run | None:
+    def overcounted(self) -> Repetition | None:
         """The repeat that would not end, where the source has a long one too."""
         run = self.watch.suspect
         return run if self.stopped is checks.LOOPED and run and self.watch.licence(run) >= 5 else None

@@ -20,7 +20,7 @@ _DRAWN_OUT = re.compile(r"(\w)[ー〜～~]+")
 _NOT_LETTERS = re.compile(r"[\W_]+")
 
 
-class Run(NamedTuple):
+class Repetition(NamedTuple):
     """A unit of `period` characters, repeated from `start` up to `end`."""
 
     start: int
@@ -39,7 +39,7 @@ class _Scanner:
         self._starts: dict[int, int] = {}
         self._end = 0
 
-    def advance(self, text: str, end: int) -> list[Run]:
+    def advance(self, text: str, end: int) -> list[Repetition]:
         """The units that have come twice or more by `end`. Any end may be skipped."""
         if end <= _GRAM:
             return []
@@ -56,7 +56,7 @@ class _Scanner:
             if end - start >= 2 * period:
                 unit = text[start : start + period]
                 if (unit + unit).find(unit, 1) == period:  # Otherwise it is itself a repeat of a shorter unit.
-                    runs.append(Run(start, end, period))
+                    runs.append(Repetition(start, end, period))
             at = text.rfind(gram, earliest, at + _GRAM - 1)
         self._starts, self._end = starts, end
         return runs
@@ -69,7 +69,7 @@ class LoopWatch:
         self.text = ""
         self.safe = 0
         """How much of the text is beyond suspicion. It never shrinks."""
-        self.suspect: Run | None = None
+        self.suspect: Repetition | None = None
         """The repeat that holds the rest back."""
         self.looping = False
         self.licensed = False
@@ -99,14 +99,14 @@ class LoopWatch:
         self.text, self.suspect, self.looping, self._seam = kept, None, False, len(kept)
         self._scanner, self._step = _Scanner(), 1
 
-    def licence(self, run: Run) -> int:
+    def licence(self, run: Repetition) -> int:
         """How many times the source repeats anything that this run's unit could be the translation of."""
         times = max([times for period, times in self._source_runs.items() if run.period <= 3 * period + 3], default=1)
         if run.period <= _SHORT_LINE and "\n" in self.text[run.start : run.start + run.period]:
             return max(times, self._source.count("\n") + 1)  # はい, ええ and うん may all come out alike.
         return times
 
-    def _judge(self, runs: list[Run], end: int) -> None:
+    def _judge(self, runs: list[Repetition], end: int) -> None:
         safe, self.suspect = end, None
         for run in runs:
             shown = 3 if run.period == 1 else 2
@@ -151,7 +151,7 @@ def _limit(period: int, licence: int) -> int:
     return min(max(1 + spare, 2 * licence), licence + min(licence // 4, 20) + spare)
 
 
-def find_loop(source: str, translation: str) -> Run | None:
+def find_loop(source: str, translation: str) -> Repetition | None:
     watch = LoopWatch(source)
     watch.feed(translation)
     return watch.suspect if watch.looping else None

@@ -14,12 +14,12 @@ from sakura.translate.guard import checks
 from sakura.translate.guard.attempt import Attempt, vary
 from sakura.translate.guard.copies import Earlier
 from sakura.translate.guard.loops import find_loop
-from sakura.translate.guard.pieces import Candidate, Piece
+from sakura.translate.guard.pieces import CheckedReply, Piece
 from sakura.translate.guard.reading import Reading
 from sakura.translate.guard.repairs import repair
 from sakura.translate.guard.repairs.labels import label_of
 from sakura.translate.guard.splicing import sound_parts
-from sakura.translate.results import Doubt, Fault, Tally
+from sakura.translate.results import Fault, GuardWarning, Tally
 from sakura.types import Chunk, Sampling, Term
 from sakura.utils.japanese import has_kana
 
@@ -108,7 +108,7 @@ class Mender:
         first, limit = self.first, self.sampling.max_tokens
         return bool(first and limit and first.stopped is checks.CUT and first.tokens >= limit)
 
-    def _cause(self, error: BadRequest | GenerationFailed, first: bool) -> Doubt:
+    def _cause(self, error: BadRequest | GenerationFailed, first: bool) -> GuardWarning:
         """Why a try has failed, if other lines or another try may fare better. Any other error is raised."""
         if isinstance(error, TooLong):
             if self.relay_errors and first:
@@ -119,7 +119,7 @@ class Mender:
         self._failures += 1
         if self.relay_errors and self._failures > 1:
             raise error
-        return Doubt(Fault.FAILED, error.message)
+        return GuardWarning(Fault.FAILED, error.message)
 
     def _mend(self, group: Sequence[Piece], context: Sequence[str], heat: int, whole: bool) -> Work:
         """`whole` is false for the parts of a line, which are not taken apart at sentences again."""
@@ -219,7 +219,7 @@ class Mender:
         parts = [Piece(text, piece.codes, piece.glossary, off) for text in texts]
         for part, text in zip(parts, kept, strict=False):
             if text is not None:
-                part.best = Candidate(text.strip(), (), piece.result.tokens * len(text) / len(piece.result.text))
+                part.best = CheckedReply(text.strip(), (), piece.result.tokens * len(text) / len(piece.result.text))
         asked = [part for part in parts if not part.best and has_words(part.original.words)]
         for part in asked:
             part.substituted = piece.substituted
@@ -235,10 +235,10 @@ class Mender:
         doubts = list(dict.fromkeys(doubt for result in results for doubt in result.doubts))
         untranslated = any(result.untranslated for result in results)
         if self.guard and (message := piece.codes.fault(piece.source, text)):
-            text, doubts, untranslated = piece.source, [Doubt(Fault.CODE, message)], True
+            text, doubts, untranslated = piece.source, [GuardWarning(Fault.CODE, message)], True
         elif self.guard and not doubts and find_loop(piece.source, text):
             doubts = [checks.REPEATED]
-        piece.offer(Candidate(text, doubts, sum(result.tokens for result in results), untranslated))
+        piece.offer(CheckedReply(text, doubts, sum(result.tokens for result in results), untranslated))
 
 
 def _can_be_spliced(piece: Piece) -> bool:

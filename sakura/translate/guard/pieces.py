@@ -9,7 +9,7 @@ from sakura.translate.glossary import Glossary, obeyed, targets
 from sakura.translate.guard import checks
 from sakura.translate.guard.original import Original
 from sakura.translate.guard.repairs import repair
-from sakura.translate.results import Doubt, Fault
+from sakura.translate.results import Fault, GuardWarning
 from sakura.translate.width import widen
 from sakura.types import Term
 
@@ -20,9 +20,9 @@ _QUOTES = re.compile("[「」『』]")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?[.．、]\s*")
 
 
-class Candidate(NamedTuple):
+class CheckedReply(NamedTuple):
     text: str
-    doubts: Sequence[Doubt]
+    doubts: Sequence[GuardWarning]
     tokens: float = 0.0
     untranslated: bool = False
 
@@ -57,7 +57,7 @@ class Piece:
         spoken = speaker and not _QUOTES.search(self.source[1:-1] if self._quoted else self.source)
         self.speaker = widen(speaker) if spoken else ""
 
-        self.best: Candidate | None = None
+        self.best: CheckedReply | None = None
         self.final = False
         """Whether it will be tried no more."""
         self.found: set[Fault] = set()
@@ -87,12 +87,12 @@ class Piece:
         return [term for term in self.terms if term in self.substituted and term not in self.hidden]
 
     @property
-    def result(self) -> Candidate:
+    def result(self) -> CheckedReply:
         """The whole line as it stands. With no usable reply, that is its source."""
-        best = self.best or Candidate(self.source, ())
+        best = self.best or CheckedReply(self.source, ())
         if not (self.number or self.opening or self.close):
             return best
-        return Candidate(self.number + self.opening + best.text + self.close, *best[1:])
+        return CheckedReply(self.number + self.opening + best.text + self.close, *best[1:])
 
     def show(self, numbered: bool) -> str:
         """The line for the next request."""
@@ -125,7 +125,7 @@ class Piece:
                 reply = "".join(parts)
         return reply
 
-    def judge(self, text: str, tokens: float, stopped: Doubt | None = None) -> Candidate:
+    def judge(self, text: str, tokens: float, stopped: GuardWarning | None = None) -> CheckedReply:
         """The reply as repaired, with the faults that remain."""
         if (repaired := repair(self.original, text)) != text:
             self.found.add(Fault.FORM)
@@ -137,26 +137,26 @@ class Piece:
         if stopped:  # Whatever is wrong with its length follows from that.
             doubts = [stopped, *(doubt for doubt in doubts if doubt.kind not in (Fault.LENGTH, stopped.kind))]
         copied = text == self.source and any(doubt.kind is Fault.KANA for doubt in doubts)
-        return Candidate(text, doubts, tokens, copied)
+        return CheckedReply(text, doubts, tokens, copied)
 
-    def offer(self, candidate: Candidate) -> None:
+    def offer(self, candidate: CheckedReply) -> None:
         """Keep the candidate if it is the best so far. A broken code can crash a game, so the source is safer."""
         if candidate.doubts:
             self.found |= candidate.faults
             if candidate.faults & {Fault.FAILED, Fault.EMPTY, Fault.CODE} and not candidate.untranslated:
-                candidate = Candidate(self.source, candidate.doubts, untranslated=True)
+                candidate = CheckedReply(self.source, candidate.doubts, untranslated=True)
         if not self.best or self._rank(candidate) < self._rank(self.best):
             self.best = candidate
 
-    def _rank(self, candidate: Candidate) -> tuple[bool, bool, int]:
+    def _rank(self, candidate: CheckedReply) -> tuple[bool, bool, int]:
         return candidate.untranslated, candidate.untranslated and candidate.text == self.source, candidate.badness
 
     def drop_particle(self) -> None:
         """A particle that stands alone between two codes often has no translation, and can be done without."""
         if particle := _PARTICLE_ALONE.fullmatch(self.source):
-            self.best = Candidate(particle[1] + particle[2], ())
+            self.best = CheckedReply(particle[1] + particle[2], ())
 
-    def adapt(self, failed: Candidate) -> None:
+    def adapt(self, failed: CheckedReply) -> None:
         """Change what the next try shows, to suit what went wrong."""
         faults = failed.faults
         self.speaker = ""

@@ -11,12 +11,12 @@ from sakura.translate.guard.attempt import Attempt
 from sakura.translate.guard.copies import Earlier
 from sakura.translate.guard.loops import find_loop
 from sakura.translate.guard.original import Original
-from sakura.translate.guard.pieces import Candidate, Piece
+from sakura.translate.guard.pieces import CheckedReply, Piece
 from sakura.translate.guard.repairs.additions import is_one_paragraph, may_be_whole
-from sakura.translate.results import Doubt, Fault
+from sakura.translate.results import Fault, GuardWarning
 
 _ENDS_IN_REPEAT = re.compile(r"(.{1,12}?)\1{3,}.{0,2}?(\W*)\Z")
-_UNMATCHED = Doubt(Fault.LINES, msg("The reply does not match the source line."))
+_UNMATCHED = GuardWarning(Fault.LINES, msg("The reply does not match the source line."))
 
 
 class Reading:
@@ -96,15 +96,15 @@ class Reading:
         self._take(piece, text, self.reply.share(line), checks.REPEATED if looped else None)
         return True
 
-    def _take(self, piece: Piece, text: str, tokens: float, stopped: Doubt | None) -> None:
+    def _take(self, piece: Piece, text: str, tokens: float, stopped: GuardWarning | None) -> None:
         if stopped and stopped.kind is Fault.FAILED:
-            candidate = Candidate("", [stopped])
+            candidate = CheckedReply("", [stopped])
         elif self._guard or not text:
             candidate = piece.judge(text, tokens, stopped)
             if not stopped and self._earlier.copied(piece.source, candidate.text, shown=Fault.COPY not in piece.found):
                 candidate = candidate._replace(doubts=[checks.COPIED, *candidate.doubts])
         else:
-            candidate = Candidate(text, [stopped] if stopped else [], tokens)
+            candidate = CheckedReply(text, [stopped] if stopped else [], tokens)
         piece.tries += 1
         piece.offer(candidate)
         if candidate.doubts:

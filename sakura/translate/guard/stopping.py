@@ -8,10 +8,10 @@ from sakura.translate.guard.original import Original
 from sakura.translate.guard.repairs.additions import translated_lines
 from sakura.translate.guard.repairs.echoes import without_echo
 from sakura.translate.guard.repairs.notes import without_notes
-from sakura.translate.results import Doubt, Fault
+from sakura.translate.results import Fault, GuardWarning
 from sakura.types import Finish
 
-NOTED = Doubt(Fault.FORM, msg("The model added a note of its own, and was stopped."))
+NOTED = GuardWarning(Fault.FORM, msg("The model added a note of its own, and was stopped."))
 """The translation itself is complete."""
 
 _SPARE_LINES = 2
@@ -31,7 +31,7 @@ class ReplyWatch(LoopWatch):
         self.room = room(asked.text)
         self._asked, self.lines = asked, asked.text.count("\n") + 1
 
-    def verdict(self, piece: str, finish: Finish | None) -> Doubt | None:
+    def verdict(self, piece: str, finish: Finish | None) -> GuardWarning | None:
         """Read more of the reply, and tell why it ends here, unless it goes on or has ended well."""
         self.feed(piece)
         cut = finish == "length"

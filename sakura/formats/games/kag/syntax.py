@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from sakura.formats.base import Line, lines
+from sakura.formats.base import FileLine, lines
 
 _QUOTED = r"""(?:"[^"\n]*"|'[^'\n]*'|`[^`\n]*`)"""
 TYRANO_TAG = rf"""\[(?:{_QUOTED}|\[[^\[\]\n]*\]|[^\[\]\n])*+\]"""
@@ -64,7 +64,7 @@ def tokens(text: str, tyrano: bool) -> Iterator[Token]:
             in_comment = content != "*/"
             yield Token("comment", line.number, start, content)
             continue
-        for token in _line(Line(line.number, start, content), tyrano):
+        for token in _line(FileLine(line.number, start, content), tyrano):
             if script_end and not script_end.match(token.text):
                 yield token._replace(kind="script")
             else:
@@ -72,7 +72,7 @@ def tokens(text: str, tyrano: bool) -> Iterator[Token]:
                 yield token
 
 
-def _line(line: Line, tyrano: bool) -> Iterator[Token]:
+def _line(line: FileLine, tyrano: bool) -> Iterator[Token]:
     number, start, text = line
     if text.startswith(";"):
         yield Token("comment", number, start, text)
