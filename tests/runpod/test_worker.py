@@ -15,7 +15,7 @@ from tests.api.helpers import metrics, translation
 from tests.runpod.mock_platform import mock_platform
 from tests.support.programs import ROOT, program, running
 from tests.support.scripted import wait_until
-from tests.support.systems import needs_stop_signal
+from tests.support.systems import WINE, needs_stop_signal
 
 CAT, CAT_IN_CHINESE = "私は猫が好きです。", "我喜欢猫。"
 GREEDY = {"sampling_params": {"temperature": 0}}
@@ -118,6 +118,7 @@ def test_jobs_are_stopped_and_cut_short_at_the_drains_end():
         assert "shutting down" in json.loads(platform.results[cut]["error"])["message"]
 
 
+@pytest.mark.skipif(WINE, reason="importing the SDK runs py-cpuinfo, which can hang under Wine")
 def test_no_job_is_asked_for_during_a_restart_and_a_failed_engine_ends_the_worker():
     with scripted_worker(MAX_CONCURRENCY="8") as (platform, process):
         folder = Path(psutil.Process(process.popen.pid).cwd())
