@@ -139,5 +139,5 @@ def test_a_model_too_large_for_one_gpu_is_spread_over_several(tmp_path):
     assert loading.place(model, {1: 2 * size, 0: size}) == {"": 1}
     placement = loading.place(model, {0: size, 1: size})
     assert 4 <= sum(placement.get(f"model.layers.{index}") == 1 for index in range(12)) <= 8
-    with pytest.raises(SetupError, match=r"needs about .* GiB of GPU memory"):
+    with pytest.raises(SetupError, match=r"needs about 8 MiB of GPU memory"):
         loading.place(model, {0: size // 3, 1: size // 3})
